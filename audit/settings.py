@@ -86,6 +86,10 @@ class LearnerSettings(Recipe):
     parameters: dict[str, Any] = Field(default_factory=dict)
     scale: bool | None = None
     probabilities: bool | None = None
+    starts_from: Annotated[list[Path], BeforeValidator(_as_list)] = Field(default_factory=list)
+    """Files of weights that the code loads, declared never to have seen the requested people."""
+    fixed: Names = Field(default_factory=list)
+    """Parameters that the code sets alike in every build, declared not to come from any data."""
 
     @field_validator("network")
     @classmethod

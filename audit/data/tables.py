@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from audit.data.binary import is_parquet, read_parquet
 from audit.data.columns import features, is_missing, typed
 from audit.data.dataset import Coded, Dataset, check_once, check_size, class_labels, folded
-from audit.data.delimited import read_delimited
+from audit.data.frames import read_frame
 from audit.errors import Faults, InputError, listed
 from audit.settings import DataSettings
 
@@ -69,10 +68,8 @@ def _frame(
         raise InputError(f"data.label is missing; name the column of {path} that holds the class")
     if isinstance(source, pd.DataFrame):
         table = source.reset_index(drop=source.index.names == [None])
-    elif is_parquet(path):
-        table = read_parquet(path)
     else:
-        table = read_delimited(path, settings.label, settings.columns)
+        table = read_frame(path, settings.label, settings)
     check_size(*table.shape, path)
     spellings: dict[str, Hashable] = {folded(name): name for name in table.columns}
     table.columns = table.columns.map(folded)
