@@ -78,7 +78,7 @@ ATTACKS: dict[str, Attack] = {
     ),
 }
 
-FIRST_TRUST = {
+FIRST_TRUST: dict[str, float] = {
     "residue": 16,
     "loss": 8,
     "discriminant": 4,

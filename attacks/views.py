@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import entr, log_expit, softmax
 
 from attacks.arrays import Array, Labels
+from attacks.outputs import Outputs
 
 View = Callable[[Array, Labels | None], Array | None]
 
@@ -76,6 +77,13 @@ def correctness(logits: Array, labels: Labels) -> Array:
 def root_probabilities(logits: Array, labels: Labels) -> Array:
     """Euclidean distance between these is Hellinger distance between predictions."""
     return values(np.sqrt(softmax(logits, axis=2)))
+
+
+def predictions(models: Outputs, name: str) -> Array:
+    """On the scale in which distances are taken. A diverged model's are 0, and so far from any."""
+    array = models.arrays[name].astype(np.float64)
+    roots = root_probabilities(array, models.labels.get(name))
+    return np.asarray(np.nan_to_num(values(array) if roots is None else roots))
 
 
 def broken_share(array: Array, labels: Labels | None) -> Array:

@@ -4,11 +4,11 @@ from dataclasses import replace
 from hashlib import sha256
 from math import ceil
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from torch import nn
 
+from attacks import Outputs
 from audit import folder
 from audit.assessment.file_verdict import FileCase, judge_file
 from audit.assessment.group import Group
@@ -18,14 +18,21 @@ from audit.contest import Contest, Side
 from audit.data.files import Location, prepare, read_bytes
 from audit.engine import conduct
 from audit.errors import InputError
-from audit.filing.keyed import key_path
 from audit.model_files import load_model
 from audit.opening import Source, log_attempt, open_cluster, open_plan, open_runner
 from audit.planning import Plan
-from audit.receipts import key_sha256, read_receipt, receipt_path, subject_sha256
+from audit.receipts import read_receipt
 from audit.runs.runner import Runner
 from audit.user_code import UserCode
-from reports.findings import Accuracy, Certificate, Findings, Match, MethodFindings, Ranks
+from reports.findings import (
+    Accuracy,
+    Certificate,
+    Findings,
+    Match,
+    MethodFindings,
+    Ranks,
+    ReceiptStatus,
+)
 from unlearners import Run, complete, released
 from unlearners.own.stored_rows import stored_rows
 from unlearners.probes import probe
@@ -55,7 +62,8 @@ def certify(
             attempt = log_attempt(plan)
             findings, evidence = conduct(plan, runner)
             audited = findings.methods[-1]
-            case, accuracy = examine(loaded, plan, runner, audited, receipt == "matches")
+            case, accuracy = examine(loaded, plan, runner, audited)
+    case = replace(case, receipt=receipt)
     verdict, reasons = judge_file(case)
     certificate = Certificate(
         model_name=path.name,
@@ -66,6 +74,8 @@ def certify(
         ranks=case.test if isinstance(case.test, Ranks) else None,
         match=case.test if isinstance(case.test, Match) else None,
         stored_rows=case.stored_rows,
+        fitted_on_request=case.fitted_on_request,
+        unjudged=case.unjudged,
         accuracy=accuracy,
         accuracy_loss=case.accuracy_loss,
     )
@@ -95,26 +105,18 @@ def _check_budget(plan: Plan) -> None:
 def _probed(model: nn.Module, plan: Plan) -> Group:
     bench = plan.setup.bench
     with UserCode("the model", "").blamed():
-        (arrays,) = complete([probe(model, bench, "outputs", Run())])
+        (arrays,) = complete([probe(model, bench, plan.criteria.threat_model, Run())])
     block = {f"probe/{name}": array[None] for name, array in arrays.items()}
     return Group.join([block], 1, {name: each.labels for name, each in bench.attacked.items()})
 
 
-def _receipt(path: Path, digest: str, plan: Plan) -> Literal["matches", "differs", "absent"]:
-    if (receipt := read_receipt(path)) is None:
-        return "absent"
-    if receipt.key_sha256 != key_sha256():
-        raise InputError(
-            f"{receipt_path(path)} was made with another key than {key_path()}; set "
-            "UNLEARN_AUDIT_HASH_KEY to that one, or move the receipt away to certify without it"
-        )
-    stated = receipt.action, receipt.model_sha256, receipt.method_sha256, receipt.subject_sha256
-    expected = "unlearn", digest, plan.entrants[-1].sha256, subject_sha256(plan.setup)
-    return "matches" if stated == expected else "differs"
+def _receipt(path: Path, digest: str, plan: Plan) -> ReceiptStatus:
+    receipt = read_receipt(path)
+    return receipt.status(digest, plan.entrants[-1].sha256, plan.setup) if receipt else "absent"
 
 
 def examine(
-    model: nn.Module, plan: Plan, runner: Runner, method: MethodFindings, has_receipt: bool = False
+    model: nn.Module, plan: Plan, runner: Runner, method: MethodFindings
 ) -> tuple[FileCase, Accuracy]:
     """Test one model against the audit's own, of which it trains those that are missing."""
     probed = _probed(model, plan)
@@ -124,17 +126,25 @@ def examine(
     sides: tuple[Side, ...] = (contest.reference, "original", "retraining")
     runner.ensure(job for side in sides for job in contest.jobs(side, plan.setup.block))
     references, originals, retrained = (contest.group(store, side) for side in sides)
-    worlds = probed.outputs, references.outputs, originals.outputs
+    worlds = (_untouched(each.outputs, plan) for each in (probed, references, originals))
+    own, of_references, of_originals = worlds
     case = FileCase(
         criteria,
         method,
         contest.match(store, probed.outputs)
         if method.match
-        else rank_model(*worlds, criteria.delta, criteria.confidence),
-        stored_rows(model, plan.setup.request),
+        else rank_model(own, of_references, of_originals, criteria.delta, criteria.confidence),
         one_models_loss(
             retrained.retained_accuracy, probed.retained_accuracy[0], criteria.confidence
         ),
-        has_receipt,
+        stored_rows=stored_rows(model, plan.setup.request),
     )
     return case, probed.accuracy
+
+
+def _untouched(models: Outputs, plan: Plan) -> Outputs:
+    """Without the held-out records of forgotten classes, which the request does touch."""
+    labels = models.labels["test"]
+    kept = np.isin(labels, plan.setup.request.retain.labels)
+    arrays = {**models.arrays, "test": models.arrays["test"][:, kept]}
+    return Outputs(arrays, {**models.labels, "test": labels[kept]})

@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from attacks import Outputs
+from attacks import FIRST_TRUST, Outputs
 from audit.assessment import group, matching
 from audit.assessment.evidence import MethodEvidence, StoredScores, stored
 from audit.assessment.group import Group, aligned
+from audit.assessment.traces import traces
 from audit.planning import Plan
 from audit.promises import Promises
 from audit.runs.cache import Arrays
@@ -32,12 +33,14 @@ class Contest:
     control: Entrant
     criteria: Criteria
     runs: int
+    undeclared_weights: list[str]
     by_distance: bool = False
     """For a deterministic learner, whose models give the bound nothing to work with."""
 
     @classmethod
     def all_of(cls, plan: Plan, runs: int) -> list["Contest"]:
-        return [cls(each, plan.entrants[0], plan.criteria, runs) for each in plan.promises]
+        shared = plan.entrants[0], plan.criteria, runs, plan.starting_weights.undeclared
+        return [cls(each, *shared) for each in plan.promises]
 
     @property
     def entrant(self) -> Entrant:
@@ -49,7 +52,7 @@ class Contest:
 
     @property
     def in_full(self) -> "Contest":
-        """A deterministic learner needs two runs, but a method may still vary from run to run."""
+        """A deterministic learner needs a few runs, but a method may still vary from run to run."""
         is_exact = self.entrant.is_control or not self.entrant.method.reads_model
         return replace(self, runs=self.criteria.runs) if self.by_distance and not is_exact else self
 
@@ -79,7 +82,7 @@ class Contest:
         return matching.is_deterministic(*self._baselines(store))
 
     def match(self, store: Store, models: Outputs) -> Match:
-        return matching.match(models, *self._baselines(store))
+        return matching.match(*aligned([models, *self._baselines(store)]))
 
     def _baselines(self, store: Store) -> tuple[Outputs, Outputs]:
         return self.group(store, "retraining").outputs, self.group(store, "original").outputs
@@ -89,12 +92,18 @@ class Contest:
         unlearned, retrained = self.group(store, "unlearned"), self.group(store, "retraining")
         blocks = self.in_full.blocks(store, "unlearned")
         answers = self.in_full.group(store, "unlearned").outputs
+        reference, original = self.group(store, self.reference), self.group(store, "original")
+        worlds = unlearned.outputs, reference.outputs, original.outputs
         return MethodEvidence(
             name=self.entrant.name,
             reference=self.reference,
             claim=self.promises.claim,
             match=self.match(store, answers) if self.by_distance else None,
-            caveats=self._caveats(unlearned),
+            caveats=self._caveats(unlearned, reference),
+            undeclared_weights=self.undeclared_weights,
+            priors=FIRST_TRUST,
+            traces=None if self.by_distance else traces(*worlds),
+            fitted_on_request=any(np.any(block.get("fitted_on_request", 0)) for block in blocks),
             stored_rows=max(int(np.max(block.get("stored_rows", 0))) for block in blocks),
             against_reference=self.scores(store, self.reference),
             against_retraining=None,
@@ -102,20 +111,16 @@ class Contest:
             retained_accuracy=unlearned.retained_accuracy.tolist(),
             retraining_accuracy=retrained.retained_accuracy.tolist(),
             diverged_runs=unlearned.diverged,
-            diverged_references=max(retrained.diverged, self.group(store, self.reference).diverged),
+            diverged_references=max(retrained.diverged, reference.diverged),
         )
 
-    def _caveats(self, unlearned: Group) -> list[Reason]:
+    def _caveats(self, unlearned: Group, reference: Group) -> list[Reason]:
         """A pinned seed makes all runs one, and the bound would then refute even retraining."""
-        answers = unlearned.outputs.arrays["test"]
-        is_pinned = isinstance(self.entrant.method, Custom) and (answers == answers[0]).all()
-        if self.by_distance or not is_pinned:
-            return []
-        text = (
-            "Every run gave the same model, so they are not separate trials. Remove any seed that "
-            "its code pins."
-        )
-        return [Reason(cause="not_independent", text=text)]
+        own, others = (each.outputs.arrays["test"] for each in (unlearned, reference))
+        is_pinned = (own == own[0]).all() and not (others == own[0]).all()
+        if isinstance(self.entrant.method, Custom) and is_pinned and not self.by_distance:
+            return [Reason(cause="not_independent")]
+        return []
 
     def from_outputs(self, store: Store) -> dict[str, Any]:
         """The fields of the method's findings that need more than the evidence."""

@@ -1,9 +1,7 @@
 """One model to deploy. Its randomness comes from the system's entropy, and is not recorded."""
 
-from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from torch import nn
@@ -13,14 +11,7 @@ from audit.errors import InputError
 from audit.model_files import check_ending, load_model, serialised
 from audit.opening import Source, open_plan
 from audit.planning import Plan
-from audit.receipts import (
-    Receipt,
-    key_sha256,
-    read_receipt,
-    receipt_path,
-    subject_sha256,
-    training_sha256,
-)
+from audit.receipts import Action, Receipt, read_receipt, receipt_path
 from audit.runs.cache import write_whole
 from unlearners import Layout, Run, complete
 from unlearners.inference import logits
@@ -45,27 +36,28 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
     setup, chosen = plan.setup, plan.entrants[-1].method
     _reserve(out, plan)
     start, content = chosen.build(setup.learner, setup.request, np.random.default_rng()), None
+    origin = None
     if chosen.reads_model:
         if model is None:
             raise InputError(f"{plan.entrants[-1].name} needs the model to unlearn from; give it")
         content = read_bytes(Path(model))
         start = load_model(content, Path(model), start, setup)
         if chosen.training is not None:
-            _check_origin(Path(model), content, plan)
+            origin = _origin(Path(model), content, plan)
     unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)
-    return _write("unlearn", unlearned, out, plan, content)
+    return _write("unlearn", unlearned, out, plan, content, origin)
 
 
-def _check_origin(model: Path, content: bytes, plan: Plan) -> None:
+def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
     """A proof that rests on the training needs the very rows that it is reckoned for."""
     receipt = read_receipt(model)
-    stated = receipt and (receipt.action, receipt.model_sha256, receipt.training_sha256)
-    if stated != ("train", sha256(content).hexdigest(), training_sha256(plan.setup)):
+    if not (receipt and receipt.shows_training(sha256(content).hexdigest(), plan.setup)):
         raise InputError(
             f"{plan.entrants[-1].name} has a proof only for a model that `train` made from the "
             f"same rows and split, and no receipt shows that of {model}. State your own split, "
             "keep the data as it was, and list everyone who has asked so far in the request"
         )
+    return receipt
 
 
 def _made(task: Task[nn.Module], layout: Layout) -> nn.Module:
@@ -84,29 +76,19 @@ def _reserve(out: Path, plan: Plan) -> None:
 
 
 def _write(
-    action: Literal["train", "unlearn"],
+    action: Action,
     model: nn.Module,
     out: Path,
     plan: Plan,
     source: bytes | None,
+    origin: Receipt | None = None,
 ) -> Receipt:
     setup, promises = plan.setup, plan.promises[-1]
     if np.isnan(logits(model, setup.bench.test)).any():
         raise InputError("the model diverged, and was not written; lower the learning rate")
     content = serialised(model, out, setup.learner)
-    receipt = Receipt(
-        action=action,
-        created=datetime.now(UTC).replace(microsecond=0),
-        method=promises.entrant.name,
-        settings=promises.entrant.settings,
-        method_sha256=promises.entrant.sha256,
-        subject_sha256=subject_sha256(setup),
-        key_sha256=key_sha256(),
-        training_sha256=training_sha256(setup),
-        input_sha256=sha256(source).hexdigest() if source else None,
-        model_sha256=sha256(content).hexdigest(),
-        claim=promises.claim if action == "unlearn" else None,
-    )
+    hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
+    receipt = Receipt.issued(action, promises, setup, *hashes, origin)
     write_whole(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

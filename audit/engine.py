@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from audit.assessment.evidence import Evidence, MethodEvidence
+from audit.assessment.matching import DETERMINISM_RUNS
 from audit.assessment.measures import from_evidence
 from audit.assessment.verdicts import Case
 from audit.coin_contest import CoinContest
@@ -60,7 +61,7 @@ def _decide(plan: Plan, runner: Runner) -> tuple[list[Contest], list[Case]]:
     cases: dict[int, Case] = {}
     looks = plan.looks
     if is_deterministic(contests[0], runner):
-        contests, looks = [replace(each, by_distance=True) for each in contests], [PILOT_RUNS]
+        contests, looks = [replace(each, by_distance=True) for each in contests], [DETERMINISM_RUNS]
     for runs in looks:
         going = [
             i for i in range(len(contests)) if i not in cases or not cases[i].exceeds_tolerance
@@ -77,9 +78,12 @@ def _decide(plan: Plan, runner: Runner) -> tuple[list[Contest], list[Case]]:
 def is_deterministic(control: Contest, runner: Runner) -> bool:
     if runner.store.setup.learner.is_built_in:
         return False
-    pilot = replace(control, runs=PILOT_RUNS)
-    runner.ensure(jobs_for([pilot], runner))
-    return pilot.is_deterministic(runner.store)
+    for runs in (PILOT_RUNS, DETERMINISM_RUNS):
+        pilot = replace(control, runs=runs)
+        runner.ensure(jobs_for([pilot], runner))
+        if not pilot.is_deterministic(runner.store):
+            return False
+    return True
 
 
 def jobs_for(contests: list[Contest], runner: Runner) -> list[Job]:

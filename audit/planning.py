@@ -20,7 +20,7 @@ from audit.runs.machine import Machine
 from audit.runs.setup import Setup
 from audit.settings import AuditFile, AuditSettings
 from audit.user_code import CodeFinder, UserCode
-from reports.findings import Criteria
+from reports.findings import Criteria, StartingWeights
 from unlearners.inference import logits
 
 _GROWTH = 1.5
@@ -37,6 +37,7 @@ class Plan:
     """The control comes first."""
     criteria: Criteria
     code: CodeFinder
+    starting_weights: StartingWeights = StartingWeights()
 
     @property
     def entrants(self) -> list[Entrant]:

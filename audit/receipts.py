@@ -1,9 +1,10 @@
 """A receipt says which method made a model file, from what, and under which conditions.
 
-It is not signed: it guards against mix-ups, not against forgery.
+The hash key authenticates it, and keys every hash in it that could name a person.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
+from hmac import compare_digest
 from pathlib import Path
 from typing import Literal
 
@@ -12,40 +13,102 @@ from pydantic import JsonValue, ValidationError
 from audit.data.files import read_text
 from audit.digests import digest
 from audit.errors import InputError
-from audit.filing.keyed import keyed
+from audit.filing.keyed import key_path, keyed
+from audit.promises import Promises
 from audit.runs.setup import Setup
-from reports.findings import Claim, Part
+from reports.findings import Claim, Part, ReceiptStatus
+
+Action = Literal["train", "unlearn"]
 
 
 class Receipt(Part):
-    format_version: Literal[1] = 1
-    action: Literal["train", "unlearn"]
+    format_version: Literal[1, 2] = 2
+    action: Action
     created: datetime
     method: str
     settings: dict[str, JsonValue]
     method_sha256: str
     subject_sha256: str
-    """Of the data, its split, the request and the learner. Keyed, or it would name the person."""
+    """Of the data, its split, the request and the learner."""
     key_sha256: str
-    """Tells the key of that hash from another."""
+    """Tells its key from another."""
     training_sha256: str
-    """Of the data, and of which rows are for training and for validation."""
+    """Of the data, and of which rows are for training and for validation. Format 1 has no key."""
     input_sha256: str | None
     """Of the model that was unlearned, where the method reads one."""
     model_sha256: str
     claim: Claim | None
     """With the preconditions that were checked, and the assumptions that cannot be."""
+    rests_on_format_1: bool = False
+    """Whether only such a receipt vouched for the training that the proof needs."""
+    hmac_sha256: str | None = None
+    """Of all other fields. Format 1 has none."""
+
+    @classmethod
+    def issued(
+        cls,
+        action: Action,
+        promises: Promises,
+        setup: Setup,
+        model_sha256: str,
+        input_sha256: str | None,
+        origin: "Receipt | None",
+    ) -> "Receipt":
+        """`origin` is the receipt of the training, where the proof rests on that."""
+        receipt = cls(
+            action=action,
+            created=datetime.now(UTC).replace(microsecond=0),
+            method=promises.entrant.name,
+            settings=promises.entrant.settings,
+            method_sha256=promises.entrant.sha256,
+            subject_sha256=_subject_sha256(setup),
+            key_sha256=_key_sha256(),
+            training_sha256=keyed(_training_sha256(setup)),
+            input_sha256=input_sha256,
+            model_sha256=model_sha256,
+            claim=promises.claim if action == "unlearn" else None,
+            rests_on_format_1=origin is not None and origin.format_version == 1,
+        )
+        return receipt.model_copy(update={"hmac_sha256": receipt._hmac()})
+
+    @property
+    def was_edited(self) -> bool:
+        if self.format_version == 1:
+            return self.hmac_sha256 is not None
+        return not compare_digest((self.hmac_sha256 or "").encode(), self._hmac().encode())
+
+    def shows_training(self, model_sha256: str, setup: Setup) -> bool:
+        """Whether `train` made that model from these very rows."""
+        rows = _training_sha256(setup)
+        expected = "train", model_sha256, rows if self.format_version == 1 else keyed(rows)
+        stated = self.action, self.model_sha256, self.training_sha256
+        return stated == expected and not self.was_edited
+
+    def status(self, model_sha256: str, method_sha256: str, setup: Setup) -> ReceiptStatus:
+        """Whether that method made that model for this request."""
+        if self.was_edited:
+            return "edited"
+        if (self.action, self.model_sha256) != ("unlearn", model_sha256):
+            return "differs"
+        if self.format_version == 1 or self.rests_on_format_1:
+            return "unauthenticated"
+        stated = self.method_sha256, self.subject_sha256
+        return "matches" if stated == (method_sha256, _subject_sha256(setup)) else "differs"
+
+    def _hmac(self) -> str:
+        fields = self.model_dump(mode="json", exclude={"hmac_sha256"}, exclude_defaults=True)
+        return keyed(digest("receipt", fields))
 
 
-def subject_sha256(setup: Setup) -> str:
+def _subject_sha256(setup: Setup) -> str:
     return keyed(digest(setup.data_sha256, vars(setup.division), setup.learner.model_dump()))
 
 
-def key_sha256() -> str:
+def _key_sha256() -> str:
     return keyed("receipt")
 
 
-def training_sha256(setup: Setup) -> str:
+def _training_sha256(setup: Setup) -> str:
     return digest(setup.data_sha256, setup.division.train, setup.division.validation)
 
 
@@ -55,7 +118,15 @@ def receipt_path(model: Path) -> Path:
 
 def read_receipt(model: Path) -> Receipt | None:
     path = receipt_path(model)
+    if not path.exists():
+        return None
     try:
-        return Receipt.model_validate_json(read_text(path)) if path.exists() else None
+        receipt = Receipt.model_validate_json(read_text(path))
     except ValidationError as error:
         raise InputError(f"{path} is no receipt, or is damaged; restore or remove it") from error
+    if receipt.format_version > 1 and receipt.key_sha256 != _key_sha256():
+        raise InputError(
+            f"{path} was made with another key than {key_path()}; set UNLEARN_AUDIT_HASH_KEY to "
+            "that one, or move the receipt away to go on without it"
+        )
+    return receipt

@@ -61,6 +61,7 @@ def assemble(
             parameters=sum(parameter.numel() for parameter in setup.blueprint.parameters()) or None,
             federated=bool(setup.learner.federated),
             settings=setup.learner.recipe(),
+            starting_weights=plan.starting_weights,
         ),
         original=original,
         retrained=retrained,

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from attacks import ATTACKS, Outputs, views
+from attacks import ATTACKS, FIRST_TRUST, Outputs, views
 from attacks.calibration import log_odds
 from audit.bounds.betting import lower_bound
 from audit.statistics.coin_audit import coin_bound, guess_coins
@@ -46,7 +46,10 @@ def against_peer(workshop: Workshop, audits: int, python: str):
         row = {"method": method}
         for name, chosen in {"all attacks": list(scored[0]), "same attack": [ATTACK]}.items():
             subsets = ({attack: scores[attack] for attack in chosen} for scores in scored)
-            bounds = [lower_bound(scores, DELTA, CONFIDENCE).epsilon_lower for scores in subsets]
+            bounds = [
+                lower_bound(scores, DELTA, CONFIDENCE, FIRST_TRUST).epsilon_lower
+                for scores in subsets
+            ]
             row[f"ours at 64, {name}"] = _mean(bounds)
         for pairs in (64, 128):
             found = {share: _peer(draws, pairs, share, python) for share in TRAINING_SHARES}

@@ -9,6 +9,7 @@ import math
 import numpy as np
 from scipy.stats import binom
 
+from attacks import FIRST_TRUST
 from audit.bounds.advantage import advantage
 from audit.bounds.betting import lower_bound
 from audit.statistics.coin_audit import coin_bound
@@ -25,7 +26,9 @@ def audit_pairs(mechanism: Mechanism, seed: int, pairs: int) -> tuple[float, boo
     prefixes = (
         {name: odds[:stop] for name, odds in scores.items()} for stop in range(pairs, 0, -4)
     )
-    bound = max(lower_bound(it, mechanism.delta, CONFIDENCE).epsilon_lower for it in prefixes)
+    bound = max(
+        lower_bound(it, mechanism.delta, CONFIDENCE, FIRST_TRUST).epsilon_lower for it in prefixes
+    )
     largest = max(advantage(odds, CONFIDENCE)[1] for odds in scores.values())
     return bound, bound == 0 and largest < PASSING_ADVANTAGE
 

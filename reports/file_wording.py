@@ -20,8 +20,11 @@ STEPS: dict[Verdict, str] = {
 }
 
 RECEIPTS = {
-    "matches": "A receipt says that this method made this file for this request. It is unsigned: "
-    "anyone who can write the file can write its receipt.",
+    "matches": "A receipt says that this method made this file for this request. The operator’s "
+    "key authenticates it, so only a holder of that key could have forged it.",
+    "edited": "The receipt was changed after it was written, so it shows nothing.",
+    "unauthenticated": "The receipt, or the one that it rests on, is of the first format. Anyone "
+    "could have written it, so it gives no proof.",
     "differs": "The receipt does not match this file, method and request, so it shows nothing.",
     "absent": "There is no receipt, so only the sender’s word says how this file was made.",
 }
@@ -33,6 +36,10 @@ def stored_rows(certificate: Certificate) -> str:
             f"The file still stores {formats.counted(count, 'forgotten row')}, whole or as a "
             "category that no other row has."
         )
+    if certificate.fitted_on_request:
+        return "No forgotten row was found as such, but the file holds statistics of them."
+    if certificate.unjudged:
+        return "No forgotten row was found, but the file holds more than the tested model."
     return (
         "No forgotten row was found stored in the file. Weights can remember a row without "
         "storing it."

@@ -1,6 +1,6 @@
 """One page for one person. It is made from the verdict alone, so it can show nobody else."""
 
-from reports import formats
+from reports import formats, wording
 from reports.document import Badge, Block, Callout, Code, Document, Facts, Paragraph
 from reports.findings import Certificate, Declaration, Findings, Verdict
 from reports.sections import declared, summary
@@ -52,6 +52,7 @@ def render_notice(
     membership = "Your data", "Was part of the request that was tested."
     blocks: list[Block] = [
         Callout([_HEADLINES[certificate.verdict]]),
+        *(Paragraph(text, lead) for lead, text in wording.premises(findings)),
         declared.box(declaration, ("For", recipient), membership),
         Paragraph(
             "A machine-learning model was to forget some of the data that it had learnt from. One "

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from itertools import takewhile
 
-from reports.document import Block, Contents, Document, Heading
+from reports import wording
+from reports.document import Block, Contents, Document, Heading, Paragraph
 from reports.file_names import DECLARED
 from reports.findings import AnyFindings, Declaration, DecoyFindings, ScoreFindings
 from reports.sections import (
@@ -30,7 +31,7 @@ def render_pdf(findings: AnyFindings, attachments: Mapping[str, bytes]) -> bytes
 
     Declared facts are printed from their attachment, so that the two cannot differ.
     """
-    title, subtitle, subject, blocks = _contents(findings)
+    title, subtitle, subject, blocks = _with_premises(findings)
     if DECLARED in attachments:
         first = next(place for place, block in enumerate(blocks) if isinstance(block, Heading))
         blocks[first:first] = declared.blocks(
@@ -54,8 +55,14 @@ def render_pdf(findings: AnyFindings, attachments: Mapping[str, bytes]) -> bytes
 
 
 def page_one(findings: AnyFindings) -> list[Block]:
-    blocks = _contents(findings)[-1]
+    blocks = _with_premises(findings)[-1]
     return list(takewhile(lambda block: not isinstance(block, Contents | Heading), blocks))
+
+
+def _with_premises(findings: AnyFindings) -> tuple[str, str, str, list[Block]]:
+    title, subtitle, subject, (headline, *rest) = _contents(findings)
+    premises = (Paragraph(text, lead) for lead, text in wording.premises(findings))
+    return title, subtitle, subject, [headline, *premises, *rest]
 
 
 def _contents(findings: AnyFindings) -> tuple[str, str, str, list[Block]]:

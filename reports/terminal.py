@@ -38,6 +38,11 @@ def headlines(findings: AnyFindings) -> list[str]:
 
 def summary(findings: AnyFindings) -> RenderableType:
     """The verdicts with their reasons, laid out for 80 columns or more."""
+    premises = (_text(f"{lead} {text}") for lead, text in wording.premises(findings))
+    return Group(_verdicts(findings), *premises)
+
+
+def _verdicts(findings: AnyFindings) -> RenderableType:
     if not isinstance(findings, Findings):
         return _outside(findings)
     if findings.certificate:
@@ -128,7 +133,7 @@ def _matches(findings: Findings) -> list[RenderableType]:
             table.add_row(_name(method), _verdict(method.verdict), *figures)
     key = (
         "The learner is deterministic, so ε is not measured. The figures are distances between "
-        "outputs on the forgotten rows; Test is an accuracy."
+        "outputs; Test is an accuracy."
     )
     return [table, _text(key, "dim")]
 

@@ -6,7 +6,6 @@ from reports import formats
 from reports.findings import (
     AnyFindings,
     Assessment,
-    Cause,
     DecoyMethod,
     Findings,
     Match,
@@ -17,33 +16,11 @@ from reports.findings import (
     Verdict,
 )
 from reports.ranking import candidates, front, has_cause, is_control, ranks, why_unranked
+from reports.reasons import brief
 
 REFERENCES: dict[Reference, str] = {
     "empty_request": "retraining, then the method with an empty request",
     "retraining": "plain retraining",
-}
-
-_CAUSES: dict[Cause, str] = {
-    "exceeds_tolerance": "ε is above the tolerance",
-    "exceeds_claim": "ε is above the method’s own claim",
-    "accuracy_loss": "too much accuracy was lost",
-    "proof": "a proof keeps ε within the tolerance",
-    "nothing_detected": "these attacks detected no difference, which is no proof",
-    "small_difference": "a difference was seen, not shown to exceed the tolerance",
-    "too_few_runs": "too few runs",
-    "no_trace": "the tests did not fail the control either",
-    "diverged": "runs diverged",
-    "matches_retraining": "it gives retraining’s outputs, which is no proof",
-    "matches_original": "it gives the original’s outputs",
-    "matches_neither": "its outputs are neither retraining’s nor the original’s",
-    "stores_rows": "it still stores forgotten rows",
-    "other_recipe": "it may not come from the stated recipe",
-    "method_failed": "the method that made it failed",
-    "stands_out": "it stands out among the reference models",
-    "like_original": "it cannot be told from the models before unlearning",
-    "no_control": "no control was sent",
-    "not_independent": "the models are not known to come from separate training runs",
-    "decoys_only": "decoys can fail a method, and never pass one",
 }
 
 MATCH_TITLES = "From retrained", "From original", "Same up to"
@@ -62,7 +39,11 @@ STEPS: dict[Verdict, str] = {
     "inconclusive": "Before relying on {}, follow the remedy given with the verdict.",
 }
 
-_MATCHED = "{} passed: the outputs on the forgotten rows match retraining’s. That is not a proof."
+EARLIER_RULES = (
+    "This verdict is shown as it was issued, under procedure 1. That procedure could pass or prove "
+    "a model that remembers. Run the audit again before relying on it."
+)
+_MATCHED = "{} passed: the outputs match retraining’s. That is not a proof."
 
 _LONGEST_LIST = 40
 _LONGEST_NAME = 100
@@ -152,7 +133,7 @@ def reasons(method: Assessment) -> str:
 
 def causes(method: MethodFindings) -> str:
     """The reasons in a few words that many methods can share."""
-    phrases = [_CAUSES[reason.cause] for reason in method.reasons]
+    phrases = [brief(reason.cause) for reason in method.reasons]
     if differs_from_retraining(method):
         phrases.append("differs from plain retraining, which is not its reference")
     return "; ".join(dict.fromkeys(phrases))
@@ -252,8 +233,29 @@ def request_remarks(asked: RequestSummary) -> list[str]:
             ("row", "rows"),
             "Deleted earlier, so left out of this audit’s training and not tested",
         ),
+        (asked.deleted_not_found, ("id", "ids"), "Deleted earlier, and not found in the data"),
     ]
     return [f"{text}: {formats.counted(count, *noun)}." for count, noun, text in remarks if count]
+
+
+def premises(findings: AnyFindings) -> list[tuple[str, str]]:
+    """What a reader must know before the verdict, each under its opening words."""
+    found = []
+    if findings.provenance.procedure == 1:
+        found.append(("Earlier rules.", EARLIER_RULES))
+    weights = findings.learner.starting_weights if isinstance(findings, Findings) else None
+    if weights and weights.files:
+        files = (f"{formats.quoted(n)} (SHA-256 {h[:12]}…)" for n, h in weights.files.items())
+        text = (
+            f"Every model starts from {formats.listed(list(files))}. The operator declares that "
+            "these weights never saw the requested people. The audit cannot check that."
+        )
+        found.append(("Declared starting weights.", text))
+    if weights and weights.fixed:
+        fixed = formats.listed([formats.quoted(name) for name in weights.fixed])
+        text = f"The operator declares that {fixed}, alike in every model, came from no data."
+        found.append(("Declared fixed weights.", text))
+    return found
 
 
 def criteria(findings: AnyFindings) -> str:

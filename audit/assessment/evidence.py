@@ -3,16 +3,26 @@
 Every bound for the request, and every verdict, is a function of it and of the criteria.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, PositiveFloat, model_validator
 
 from reports.findings import Claim, Match, Part, Reason, Reference
+from reports.findings.migration import migrated_evidence
 
 StoredScores = dict[str, list[tuple[float, float]]]
 """For each attack and pair, the log-odds of "unlearned" for the unlearned model and its rival."""
+
+
+class Traces(Part):
+    """How much of the originals' trace each model shows: 0 is the references, 1 the originals."""
+
+    unlearned: list[float]
+    references: list[float]
+    unchanged: list[bool]
+    """Which unlearned models give exactly the outputs of an original one."""
 
 
 class MethodEvidence(Part):
@@ -24,6 +34,11 @@ class MethodEvidence(Part):
     """Whether someone else trained the models. The lists of accuracies are then empty."""
     caveats: list[Reason] = Field(default_factory=list)
     """Why the runs cannot be taken as independent, so that their scores decide nothing."""
+    undeclared_weights: list[str] = Field(default_factory=list)
+    priors: dict[str, PositiveFloat]
+    """With which the attacks were merged."""
+    traces: Traces | None = None
+    """Null without a control, with too few runs, and under procedure 1."""
     against_reference: StoredScores
     against_retraining: StoredScores | None
     """Null where that is the reference."""
@@ -35,12 +50,18 @@ class MethodEvidence(Part):
     diverged_references: int
     stored_rows: int = 0
     """The most forgotten rows that one of its models still holds."""
+    fitted_on_request: bool = False
 
 
 class Evidence(Part):
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     plan_sha256: str
     methods: list[MethodEvidence]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_format(cls, stored: Any) -> Any:
+        return migrated_evidence(stored)
 
 
 def stored(scores: dict[str, NDArray[np.float64]]) -> StoredScores:

@@ -1,13 +1,27 @@
-"""The verdict on one model file. A model from another recipe is inconclusive, never accused."""
+"""The verdict on one model file. Evidence against it always counts, whatever its receipt says."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
-from audit.assessment.matching import CHECK_RECIPE, judge_match
-from reports import formats
-from reports.findings import Criteria, Interval, Match, MethodFindings, Ranks, Reason, Verdict
+from audit.assessment.matching import judge_match
+from audit.assessment.ranks import references_needed
+from audit.assessment.traces import predicted_reach
+from audit.assessment.verdicts import CLAIM_CONFIDENCE, lost_accuracy
+from reports.findings import (
+    Criteria,
+    Interval,
+    Match,
+    MethodFindings,
+    Ranks,
+    Reason,
+    ReceiptStatus,
+    Verdict,
+)
+
+_RARE = 1 - CLAIM_CONFIDENCE
 
 
 @dataclass(frozen=True)
@@ -15,76 +29,109 @@ class FileCase:
     criteria: Criteria
     method: MethodFindings
     test: Ranks | Match
-    stored_rows: int
     accuracy_loss: Interval
-    has_receipt: bool
+    receipt: ReceiptStatus = "absent"
+    stored_rows: int = 0
+    fitted_on_request: bool = False
+    unjudged: int = 0
 
     @property
     def error_rate(self) -> float:
         return 1 - self.criteria.confidence
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    """Of the tests of the file's outputs."""
+
+    verdict: Verdict
+    reason: Reason
+    is_against: bool = True
+    """If not, the tests only lack the power to pass it, and a proof may stand."""
+
+
 def judge_file(case: FileCase) -> tuple[Verdict, list[Reason]]:
-    if case.stored_rows:
-        rows = formats.counted(case.stored_rows, "forgotten row")
-        text = f"The file still holds {rows}, whole or as a word or category of their own."
-        return "failed", [Reason(cause="stores_rows", text=text)]
     test = case.test
-    verdict, reasons = judge_match(test) if isinstance(test, Match) else _by_ranks(case, test)
-    if reasons[0].cause in ("other_recipe", "matches_neither") and not case.has_receipt:
-        return verdict, reasons
-    if failures := [*(reasons if verdict == "failed" else ()), *_other_failures(case)]:
+    outcome = _by_distance(test) if isinstance(test, Match) else _by_ranks(case, test)
+    if failures := list(_failures(case, outcome)):
         return "failed", failures
-    if case.has_receipt and case.method.verdict == "proven":
-        text = "A receipt says that the method made this very file for this request. "
-        return "proven", [Reason(cause="proof", text=text + case.method.reasons[0].text)]
-    return verdict, reasons
+    against = [outcome.reason] if outcome.is_against else []
+    if objections := [*_objections(case), *against]:
+        return "inconclusive", objections
+    if case.receipt == "matches" and case.method.verdict == "proven":
+        figures = {"epsilon": case.method.epsilon_proven or 0}
+        return "proven", [Reason(cause="proof", detail="file", figures=figures)]
+    return outcome.verdict, [outcome.reason]
 
 
-def _by_ranks(case: FileCase, ranks: Ranks) -> tuple[Verdict, list[Reason]]:
-    runs, is_refuted = len(ranks.reference_scores), ranks.epsilon_lower > case.criteria.epsilon
-    stands_out = ranks.among_references <= case.error_rate
-    # It takes less doubt about the recipe to withhold an accusation than to withhold a pass.
-    if ranks.recipe <= (case.error_rate if stands_out else 1 / (runs + 1)):
-        text = (
-            "On held-out rows, which the request does not touch, it answers unlike both the "
-            "reference and the original models, so “remembers” cannot be told from “made in "
-            f"another way”. {CHECK_RECIPE}"
-        )
-        return "inconclusive", [Reason(cause="other_recipe", text=text)]
-    among = f"among {runs:,} reference models (p = {formats.chance(ranks.among_references)})"
-    place = f"On the forgotten rows it stands out {among}"
-    if is_refuted:
-        text = f"{place}: ε is at least {formats.lower(ranks.epsilon_lower)}, above the tolerance."
-        return "failed", [Reason(cause="exceeds_tolerance", text=text)]
-    if stands_out:
-        text = f"{place}, though not enough to exceed the tolerance. Raise audit.runs."
-        return "inconclusive", [Reason(cause="stands_out", text=text)]
-    if np.median(ranks.reference_scores) >= np.quantile(ranks.original_scores, case.error_rate):
-        text = (
-            "The request leaves too faint a trace in one model: most reference models could be "
-            "models before unlearning, so this one's place among them shows little."
-        )
-        return "inconclusive", [Reason(cause="no_trace", text=text)]
-    if ranks.among_originals > case.error_rate:
-        text = (
-            "It could be one of the models before unlearning (p = "
-            f"{formats.chance(ranks.among_originals)}). "
-            "Check that it is the file that unlearning wrote."
-        )
-        return "inconclusive", [Reason(cause="like_original", text=text)]
-    text = (
-        f"It does not stand out {among}, and does among the models before unlearning "
-        f"(p = {formats.chance(ranks.among_originals)}). This does not bound ε."
-    )
-    return "passed", [Reason(cause="nothing_detected", text=text)]
-
-
-def _other_failures(case: FileCase) -> Iterator[Reason]:
+def _failures(case: FileCase, outcome: _Outcome) -> Iterator[Reason]:
+    if case.stored_rows:
+        yield Reason(cause="stores_rows", detail="file", figures={"rows": case.stored_rows})
+    if case.fitted_on_request:
+        yield Reason(cause="fitted_on_request")
+    if outcome.verdict == "failed":
+        yield outcome.reason
     if case.method.verdict == "failed":
-        why = " ".join(reason.text for reason in case.method.reasons)
-        yield Reason(cause="method_failed", text=f"Its stated method failed. {why}")
-    if case.accuracy_loss.low > case.criteria.max_accuracy_loss:
-        lost = formats.interval(case.accuracy_loss, as_percent=True)
-        text = f"It is {lost} points less accurate on the retained classes than retraining."
-        yield Reason(cause="accuracy_loss", text=text)
+        yield Reason(cause="method_failed", names=[each.cause for each in case.method.reasons])
+    # A model that numbers its classes otherwise only seems inaccurate.
+    if case.receipt == "matches" or outcome.reason.cause not in ("other_recipe", "matches_neither"):
+        yield from lost_accuracy(case.accuracy_loss, case.criteria)
+
+
+def _objections(case: FileCase) -> Iterator[Reason]:
+    """What withholds a proof and a pass, whatever the tests say."""
+    if case.receipt == "edited":
+        yield Reason(cause="edited_receipt")
+    if case.unjudged:
+        yield Reason(cause="unjudged_content", figures={"parts": case.unjudged})
+    yield from (each for each in case.method.reasons if each.cause == "undeclared_weights")
+
+
+def _by_distance(match: Match) -> _Outcome:
+    verdict, (reason,) = judge_match(match)
+    return _Outcome(verdict, reason, is_against=match.to_retrained > match.tolerance)
+
+
+def _by_ranks(case: FileCase, ranks: Ranks) -> _Outcome:
+    runs, position = len(ranks.reference_scores), ranks.position
+    place = {"runs": runs, "p": ranks.among_references}
+    stands_out = ranks.among_references <= case.error_rate
+    remembers = position and position.value > max(0.5, -ndtri(_RARE) * position.error)
+    # It takes less doubt about the recipe to withhold an accusation than to withhold a pass.
+    is_strange = ranks.recipe <= (case.error_rate if stands_out else 1 / (runs + 1))
+    if is_strange and not remembers and case.receipt != "matches":
+        return _Outcome("inconclusive", Reason(cause="other_recipe"))
+    if stands_out:
+        return _standing_out(case.criteria, ranks, place)
+    if is_strange and not remembers:
+        reason = Reason(cause="other_recipe", detail="receipt", figures={"odds": runs + 1})
+        return _Outcome("inconclusive", reason)
+    nearer = {"position": position.value} if position and position.value > 0.5 else None
+    if nearer and remembers:
+        return _Outcome("inconclusive", _like_original(nearer, "position"))
+    if np.median(ranks.reference_scores) >= np.quantile(ranks.original_scores, case.error_rate):
+        return _Outcome("inconclusive", Reason(cause="no_trace", detail="file"), is_against=False)
+    figures = {"p_originals": ranks.among_originals}
+    if ranks.among_originals > case.error_rate:
+        return _Outcome("inconclusive", _like_original(figures), is_against=False)
+    if nearer:
+        return _Outcome("inconclusive", _like_original(nearer, "position"), is_against=False)
+    reason = Reason(cause="nothing_detected", detail="file", figures=place | figures)
+    return _Outcome("passed", reason, is_against=False)
+
+
+def _like_original(figures: dict[str, float], detail: str = "") -> Reason:
+    return Reason(cause="like_original", detail=detail, figures=figures)
+
+
+def _standing_out(criteria: Criteria, ranks: Ranks, place: dict[str, float]) -> _Outcome:
+    """One honest model in N + 1 lies beyond all N references, but hardly one lies far beyond."""
+    scores = np.array(ranks.reference_scores)
+    if abs(ranks.score - scores.mean()) <= predicted_reach(scores, _RARE / 2):
+        return _Outcome("inconclusive", Reason(cause="stands_out", figures=place))
+    if ranks.epsilon_lower > criteria.epsilon:
+        figures = place | {"epsilon": ranks.epsilon_lower}
+        return _Outcome("failed", Reason(cause="exceeds_tolerance", detail="file", figures=figures))
+    needed = references_needed(criteria.epsilon, criteria.delta, criteria.confidence)
+    figures = place | {"needed": needed if needed > len(scores) else 2 * len(scores)}
+    return _Outcome("inconclusive", Reason(cause="stands_out", detail="budget", figures=figures))

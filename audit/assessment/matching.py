@@ -1,81 +1,99 @@
 """Deterministic learners. With no spread among seeds, rounding alone would refute a true retrain.
 
 So models are compared by distance, in units of that between the original and the retrained one.
+The attacks are then off, so every probe is compared, on two scales, and the farthest counts.
 """
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import log_softmax
 
-from attacks import Outputs
-from reports import formats
-from reports.findings import Match, Reason, Verdict
+from attacks import Outputs, views
+from reports.findings import Cause, Match, Reason, Verdict
 
+DETERMINISM_RUNS = 8
+"""Of each world. So many must agree before a learner counts as deterministic."""
 _MOST_NOISE = 0.01
-"""Where two seeds are closer than this, the learner counts as deterministic."""
-_LEAST_TOLERANCE, _NOISE_MARGIN = 0.02, 5
+"""How far seeds may differ, beside the largest change that the request makes on that scale."""
+_TOLERANCE, _NOISE_MARGIN = 0.02, 5
+_LEAST_UNIT = 0.1
+"""Of that largest change, for records that the request hardly moves."""
 _ROUNDING = 1e-5
-"""Of the roots of probabilities. A gap that small is no unit to measure in."""
+"""A gap that small is no unit to measure in."""
+_LEAST_LOG_PROBABILITY = -100
+_RECORDS = "forget", "retain", "test"
 
-CHECK_RECIPE = (
-    "Check that the audit file states its training rows and its recipe, with the same scaling of "
-    "inputs and the same numbering of classes."
-)
+Scales = list[list[NDArray[np.float64]]]
+"""For each scale and probe, [models, values]."""
 
 
 def is_deterministic(retrained: Outputs, original: Outputs) -> bool:
-    """From the first two runs of each world."""
-    return _noise(retrained, original) <= _MOST_NOISE
+    """Whether all runs of each world agree, in every output and in what was fitted."""
+    scales = (_scales(world, "weights", "fitted") for world in (retrained, original))
+    return all(
+        _noises(*worlds).max() <= _MOST_NOISE * max(_ROUNDING, _changes(*worlds).max())
+        for worlds in zip(*scales, strict=True)
+    )
 
 
 def match(models: Outputs, retrained: Outputs, original: Outputs) -> Match:
     """The farthest of the models from the retrained one, and the nearest to the original."""
-    unit, own = _unit(retrained, original), _predictions(models)
-    to_retrained = _distances(own, _predictions(retrained)[0]).max() / unit
-    to_original = _distances(own, _predictions(original)[0]).min() / unit
-    tolerance = max(_LEAST_TOLERANCE, _NOISE_MARGIN * _noise(retrained, original))
-    return Match(to_retrained=to_retrained, to_original=to_original, tolerance=tolerance)
+    to_retrained, to_original = [], []
+    scales = (_scales(each, "weights") for each in (models, retrained, original))
+    for own, after, before in zip(*scales, strict=True):
+        changes, noises = _changes(after, before), _noises(after, before)
+        least = max(_ROUNDING, _LEAST_UNIT * changes.max())
+        units = np.maximum(changes, _NOISE_MARGIN * noises / _TOLERANCE).clip(min=least)[:, None]
+        to_retrained.append(_distances(own, after) / units)
+        to_original.append(_distances(own, before) / units)
+    return Match(
+        to_retrained=np.vstack(to_retrained).max(),
+        to_original=np.vstack(to_original).max(axis=0).min(),
+        tolerance=_TOLERANCE,
+    )
 
 
 def judge_match(found: Match) -> tuple[Verdict, list[Reason]]:
-    distances = (
-        "The learner is deterministic, so distances decide. If the original lies 1 from the "
-        "retrained model, "
-        f"this one lies {formats.estimate(found.to_retrained, 3)} from the retrained model and "
-        f"{formats.estimate(found.to_original, 3)} from the original; up to "
-        f"{formats.estimate(found.tolerance, 3)} counts as the same."
-    )
+    def because(cause: Cause) -> list[Reason]:
+        return [Reason(cause=cause, figures=dict(found))]
+
     is_retrained, is_original = (
         each <= found.tolerance for each in (found.to_retrained, found.to_original)
     )
     if is_retrained and is_original:
-        text = "The request changes none of the learner's outputs on the forgotten rows."
-        return "inconclusive", [Reason(cause="no_trace", text=text)]
+        return "inconclusive", [Reason(cause="no_trace", detail="deterministic")]
     if is_retrained:
-        text = f"On the forgotten rows it answers as a retrained model does. {distances}"
-        return "passed", [Reason(cause="matches_retraining", text=text)]
+        return "passed", because("matches_retraining")
     if is_original:
-        text = f"Nothing was forgotten: it answers as the model before unlearning. {distances}"
-        return "failed", [Reason(cause="matches_original", text=text)]
-    text = f"It answers like neither a retrained model nor the original. {distances} {CHECK_RECIPE}"
-    return "inconclusive", [Reason(cause="matches_neither", text=text)]
+        return "failed", because("matches_original")
+    return "inconclusive", because("matches_neither")
 
 
-def _predictions(outputs: Outputs) -> NDArray[np.float64]:
-    """[models, values]. A diverged model predicts nothing, which is far from any prediction."""
+def _scales(models: Outputs, *others: str) -> Scales:
+    """Probabilities show a changed answer, and their logarithms a masked class."""
     with np.errstate(invalid="ignore"):
-        roots = np.sqrt(softmax(outputs.arrays["forget"].astype(np.float64), axis=2))
-    return np.asarray(np.nan_to_num(roots).reshape(len(roots), -1))
+        logarithms = [log_softmax(models.arrays[name], axis=2) for name in _RECORDS]
+        scales = [
+            [views.predictions(models, name) for name in _RECORDS],
+            [np.fmax(each, _LEAST_LOG_PROBABILITY) for each in logarithms],
+            *([np.nan_to_num(models.arrays[name])] for name in others if name in models.arrays),
+        ]
+    return [[views.values(each).astype(np.float64) for each in scale] for scale in scales]
 
 
-def _distances(models: NDArray[np.float64], target: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(np.sqrt(np.square(models - target).mean(axis=1)))
+def _distances(
+    models: list[NDArray[np.float64]], targets: list[NDArray[np.float64]]
+) -> NDArray[np.float64]:
+    """[probes, models]: from the first of the targets."""
+    pairs = zip(models, targets, strict=True)
+    return np.sqrt([np.square(own - target[0]).mean(axis=1) for own, target in pairs])
 
 
-def _unit(retrained: Outputs, original: Outputs) -> float:
-    return max(_ROUNDING, float(_distances(_predictions(original), _predictions(retrained)[0])[0]))
+def _changes(
+    retrained: list[NDArray[np.float64]], original: list[NDArray[np.float64]]
+) -> NDArray[np.float64]:
+    return _distances(original, retrained)[:, 0]
 
 
-def _noise(retrained: Outputs, original: Outputs) -> float:
-    worlds = (_predictions(world[:2]) for world in (retrained, original))
-    return float(max(_distances(each, each[0])[1] for each in worlds)) / _unit(retrained, original)
+def _noises(*worlds: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+    return np.asarray(np.hstack([_distances(each, each) for each in worlds]).max(axis=1))

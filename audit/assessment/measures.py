@@ -38,15 +38,15 @@ def _bounds(case: Case) -> dict[str, Any]:
     evidence, levels = case.evidence, (case.criteria.delta, case.criteria.confidence)
 
     def bound(scores: StoredScores | None) -> Bound | None:
-        return describe.describe_bound(arrays(scores), *levels) if scores else None
+        return describe.describe_bound(arrays(scores), *levels, evidence.priors) if scores else None
 
     scores = arrays(evidence.against_reference)
-    deciding = describe.describe_bound(scores, *levels)
+    deciding = describe.describe_bound(scores, *levels, evidence.priors)
     return dict(deciding) | {
         "against_retraining": bound(evidence.against_retraining) or deciding,
         "memory": bound(evidence.against_real_request),
-        "epsilon_gaussian": describe.gaussian_estimate(scores, *levels),
-        "epsilon_clopper_pearson": describe.clopper_pearson(scores, *levels),
+        "epsilon_gaussian": describe.gaussian_estimate(scores, *levels, evidence.priors),
+        "epsilon_clopper_pearson": describe.clopper_pearson(scores, *levels, evidence.priors),
         "attacks": describe.describe_attacks(scores, *levels),
     }
 

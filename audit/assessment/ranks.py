@@ -1,32 +1,43 @@
 """One model against many seeds. The argument is in docs/certify.md."""
 
-from math import log
+from math import ceil, exp, log
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 
-from attacks import ATTACKS, Outputs
-from audit.bounds.bound import round_down
-from audit.statistics.scoring import Features, shared_features
-from reports.findings import Ranks
+from attacks import Outputs, views
+from attacks.scaling import RESOLUTION
+from audit.assessment.traces import Trace
+from audit.bounds.bound import STEPS_PER_UNIT, round_down
+from audit.statistics.diagnostics import finite_margins
+from reports.findings import Position, Ranks
 
 TEACHING_RUNS = 32
 """The last runs of each world only fit the statistics. The model is ranked among the others."""
+_TEACHING, _RANKED = slice(-TEACHING_RUNS, None), slice(-TEACHING_RUNS)
 
 
 def rank_model(
     model: Outputs, references: Outputs, originals: Outputs, delta: float, confidence: float
 ) -> Ranks:
-    own, (of_originals, of_references), centre = _scores(model, references, originals)
+    """Their held-out records must be ones that the request does not touch."""
+    trace = Trace.learnt(originals[_TEACHING], references[_TEACHING])
+    own, centre = float(trace(model)[0]), float(np.median(trace.fit.held_out[1]))
+    of_references, of_originals = trace(references[_RANKED]), trace(originals[_RANKED])
     return Ranks(
         score=own,
         reference_scores=of_references.tolist(),
         original_scores=of_originals.tolist(),
         centre=centre,
         recipe=max(_strangeness(model, world) for world in (references, originals)),
+        position=_position(model, references, originals),
         **placed(own, of_references, of_originals, centre, delta, confidence),
     )
+
+
+def references_needed(epsilon: float, delta: float, confidence: float) -> int:
+    """The fewest among which a rank can show more than `epsilon`."""
+    return ceil(exp(epsilon + 1 / STEPS_PER_UNIT) / max(1 - confidence - delta, delta)) - 1
 
 
 def placed(
@@ -56,42 +67,34 @@ def _epsilon(p_value: float, delta: float, confidence: float) -> float:
     return round_down(log(max(1, (1 - confidence - delta) / p_value)))
 
 
-def _scores(
-    model: Outputs, references: Outputs, originals: Outputs
-) -> tuple[float, NDArray[np.float64], float]:
-    """The model's score, those of [originals, references], and the references' centre."""
-    attack = ATTACKS["discriminant"]
-
-    def features(first: Outputs, second: Outputs) -> Features:
-        return next(shared_features({"": attack}, first, second))[1]
-
-    teaching = features(originals[-TEACHING_RUNS:], references[-TEACHING_RUNS:])
-    history = teaching.history(TEACHING_RUNS)
-    fit = attack.fit(history)
-
-    def score(rows: NDArray[np.floating]) -> NDArray[np.float64]:
-        # One at a time, so that equal models get equal scores to the last bit.
-        return np.array([fit.statistic(history.standardise(row[None]))[0] for row in rows], float)
-
-    ranked = features(originals[:-TEACHING_RUNS], references[:-TEACHING_RUNS]).pairs
-    own = score(features(model, model).pairs[0])[0]
-    return (
-        float(own),
-        np.stack([score(world) for world in ranked]),
-        float(np.median(fit.held_out[1])),
-    )
-
-
 def _strangeness(model: Outputs, world: Outputs) -> float:
     """A p-value for how far the model's answers on held-out records lie from the world's mean."""
-
-    def roots(outputs: Outputs) -> NDArray[np.float64]:
-        with np.errstate(invalid="ignore"):
-            found = np.sqrt(softmax(outputs.arrays["test"].astype(np.float64), axis=2))
-        return np.asarray(np.nan_to_num(found))
-
-    mean = roots(world[-TEACHING_RUNS:]).mean(axis=0)
+    mean = views.predictions(world[_TEACHING], "test").mean(axis=0)
     own, others = (
-        np.square(roots(each) - mean).sum(axis=(1, 2)) for each in (model, world[:-TEACHING_RUNS])
+        np.square(views.predictions(each, "test") - mean).sum(axis=1)
+        for each in (model, world[_RANKED])
     )
     return _p_value(own[0], others)
+
+
+def _position(model: Outputs, references: Outputs, originals: Outputs) -> Position | None:
+    """A recipe that only makes a model more or less sure of itself does not move it."""
+    own, of_references, of_originals = map(_on_common_scale, (model, references, originals))
+    trace = Trace.learnt(of_originals[_TEACHING], of_references[_TEACHING])
+    scores = trace(of_references[_RANKED])
+    if not (unit := trace(of_originals[_RANKED]).mean() - scores.mean()) > 0:
+        return None
+    usual = of_references.arrays["test"]
+    scatter = np.square(own.arrays["test"] - usual.mean(axis=0)).mean()
+    widening = np.sqrt(max(1, scatter / max(usual.var(axis=0).mean(), RESOLUTION**2)))
+    return Position(
+        value=(trace(own)[0] - scores.mean()) / unit, error=widening * scores.std(ddof=1) / unit
+    )
+
+
+def _on_common_scale(models: Outputs) -> Outputs:
+    """Each model's margins, standardised by its own on the held-out records."""
+    margins = {name: finite_margins(name, models)[0] for name in ("forget", "test")}
+    centre, spread = (measure(margins["test"], axis=1)[:, None] for measure in (np.mean, np.std))
+    spread[spread == 0] = 1
+    return Outputs({name: (each - centre) / spread for name, each in margins.items()})

@@ -8,9 +8,9 @@ from math import ceil, exp
 from audit.assessment.evidence import MethodEvidence, arrays
 from audit.assessment.intervals import accuracy_loss
 from audit.assessment.matching import judge_match
+from audit.assessment.traces import lapses
 from audit.bounds.advantage import advantage
-from audit.bounds.betting import lower_bound
-from reports import formats
+from audit.bounds.betting import lower_bound, runs_needed
 from reports.findings import Claim, Criteria, Interval, Reason, Verdict
 
 CLAIM_CONFIDENCE = 0.999
@@ -71,105 +71,85 @@ class Case:
         if not self.has_trials:
             return 0
         scores = arrays(self.evidence.against_reference)
-        return lower_bound(scores, delta, confidence).epsilon_lower
+        return lower_bound(scores, delta, confidence, self.evidence.priors).epsilon_lower
 
 
 def judge(case: Case, control: Case | None) -> tuple[Verdict, list[Reason]]:
-    evidence, tolerance = case.evidence, case.criteria.epsilon
+    evidence, proven = case.evidence, case.epsilon_proven
     if failures := list(_failures(case)):
         return "failed", failures + evidence.caveats
-    if evidence.caveats:
-        return "inconclusive", evidence.caveats
-    if evidence.diverged_runs or evidence.diverged_references:
-        return "inconclusive", [_divergence(case)]
-    if case.epsilon_proven is not None and case.epsilon_proven <= tolerance:
-        proven = f"≤ {formats.upper(case.epsilon_proven)}" if case.epsilon_proven else "= 0"
-        text = f"A proof gives ε {proven}, and the tests do not refute it."
-        return "proven", [Reason(cause="proof", text=text)]
+    if objections := list(_objections(case)):
+        return "inconclusive", objections
+    if proven is not None and proven <= case.criteria.epsilon:
+        return "proven", [Reason(cause="proof", figures={"epsilon": proven})]
     if evidence.match:
         return judge_match(evidence.match)
-    if doubts := list(_doubts(case, control)):
-        return "inconclusive", doubts
-    text = (
-        f"No attack told its models from the reference in {case.runs:,} runs, and the same attacks "
-        "did catch the control. This does not bound ε: one of these attacks could still have an "
-        f"advantage of up to {formats.upper(case.advantage[1])}, and others were not tried."
-    )
-    return "passed", [Reason(cause="nothing_detected", text=text)]
+    if doubt := _doubt(case, control):
+        return "inconclusive", [doubt]
+    figures = {"runs": case.runs, "advantage": case.advantage[1]}
+    return "passed", [Reason(cause="nothing_detected", figures=figures)]
+
+
+def lost_accuracy(loss: Interval, criteria: Criteria) -> list[Reason]:
+    figures = dict(loss) | {"allowed": criteria.max_accuracy_loss}
+    is_lost = loss.low > criteria.max_accuracy_loss
+    return [Reason(cause="accuracy_loss", figures=figures)] if is_lost else []
 
 
 def _failures(case: Case) -> Iterator[Reason]:
-    criteria, claim = case.criteria, case.claim
+    evidence, criteria, claim = case.evidence, case.criteria, case.claim
     if case.exceeds_tolerance:
-        yield Reason(
-            cause="exceeds_tolerance",
-            text=f"Attacks tell its models from the reference: ε is at least "
-            f"{formats.lower(case.epsilon_lower)}, above the tolerance of "
-            f"{formats.setting(criteria.epsilon)}.",
-        )
-    if rows := case.evidence.stored_rows:
-        yield Reason(
-            cause="stores_rows",
-            text=f"Its models still hold up to {formats.counted(rows, 'forgotten row')}, whole or "
-            "as a word or category of their own.",
-        )
+        figures = {"epsilon": case.epsilon_lower, "tolerance": criteria.epsilon}
+        yield Reason(cause="exceeds_tolerance", figures=figures)
+    if evidence.match and (found := judge_match(evidence.match))[0] == "failed":
+        yield from found[1]
+    if evidence.stored_rows:
+        yield Reason(cause="stores_rows", figures={"rows": evidence.stored_rows})
+    if evidence.fitted_on_request:
+        yield Reason(cause="fitted_on_request")
     strictly = max(CLAIM_CONFIDENCE, criteria.confidence)
     if claim and (strict := case.bound(claim.delta, strictly)) > claim.epsilon:
-        yield Reason(
-            cause="exceeds_claim",
-            text=f"At {formats.setting_percent(strictly)} confidence ε is at least "
-            f"{formats.lower(strict)}, above the {formats.upper(claim.epsilon)} that it claims.",
-        )
-    if not case.evidence.sent and case.accuracy_loss.low > criteria.max_accuracy_loss:
-        yield Reason(
-            cause="accuracy_loss",
-            text=f"It loses {formats.interval(case.accuracy_loss, as_percent=True)} points of "
-            "accuracy on the retained classes beside retraining; "
-            f"{formats.estimate(100 * criteria.max_accuracy_loss, 1)} are allowed.",
-        )
+        figures = {"confidence": strictly, "epsilon": strict, "claim": claim.epsilon}
+        yield Reason(cause="exceeds_claim", figures=figures)
+    if not evidence.sent:
+        yield from lost_accuracy(case.accuracy_loss, criteria)
 
 
-def _divergence(case: Case) -> Reason:
-    return Reason(
-        cause="diverged",
-        text=f"Of {case.runs:,} runs, {case.evidence.diverged_runs:,} of its models and "
-        f"{case.evidence.diverged_references:,} of the references diverged. Lower the learning "
-        "rate.",
-    )
+def _objections(case: Case) -> Iterator[Reason]:
+    """What withholds a proof as well as a pass."""
+    evidence = case.evidence
+    yield from evidence.caveats
+    if evidence.undeclared_weights:
+        yield Reason(cause="undeclared_weights", names=evidence.undeclared_weights)
+    if evidence.diverged_runs or evidence.diverged_references:
+        counts = {"models": evidence.diverged_runs, "references": evidence.diverged_references}
+        yield Reason(cause="diverged", figures={"runs": case.runs, **counts})
 
 
-def _doubts(case: Case, control: Case | None) -> Iterator[Reason]:
-    criteria = case.criteria
-    remedy = "Ask for more models of each kind," if case.evidence.sent else "Raise audit.runs, to"
-    more = f"{remedy} {2 * case.runs:,} for a start."
+def _doubt(case: Case, control: Case | None) -> Reason | None:
+    """What withholds a pass."""
+    criteria, traces = case.criteria, case.evidence.traces
+    detail, more = "sent" if case.evidence.sent else "", {"more": 2.0 * case.runs}
+    fewest = min(case.runs, (control or case).runs)
+    if fewest < (needed := runs_needed(criteria.epsilon, criteria.delta, criteria.confidence)):
+        figures: dict[str, float] = {"runs": fewest, "needed": needed}
+        return Reason(cause="too_few_runs", detail="powerless", figures=figures)
     if case.epsilon_lower > 0:
-        yield Reason(
-            cause="small_difference",
-            text=f"A difference was detected (ε is at least {formats.lower(case.epsilon_lower)}), "
-            f"but not yet one above the tolerance of {formats.setting(criteria.epsilon)}. {more}",
-        )
-    elif control is None:
-        yield Reason(
-            cause="no_control",
-            text="Nothing was detected, but nothing shows that these tests could have found the "
-            "data. Ask for the outputs from before unlearning, and give them as --original.",
-        )
-    elif not control.exceeds_tolerance:
-        yield Reason(
-            cause="no_trace",
-            text="Even before unlearning, the request leaves no trace above the tolerance that "
-            f"these tests can show, so finding none afterwards means little. {more}",
-        )
-    elif case.advantage[1] >= (allowed := _allowed_advantage(criteria)):
-        value, upper = case.advantage
+        figures = more | {"epsilon": case.epsilon_lower, "tolerance": criteria.epsilon}
+        return Reason(cause="small_difference", detail=detail, figures=figures)
+    if control is None:
+        return Reason(cause="no_control")
+    if not control.exceeds_tolerance:
+        return Reason(cause="no_trace", detail=detail, figures=more)
+    if traces and (count := lapses(traces)):
+        return Reason(cause="lapses", figures={"lapses": count, "runs": case.runs})
+    value, upper = case.advantage
+    if upper >= (allowed := _allowed_advantage(criteria)):
         # The interval narrows as the root of the runs, around an estimate that is mostly noise.
         needed = max(case.runs * 3 // 2, ceil(case.runs * (2 * (upper - value) / allowed) ** 2))
-        yield Reason(
-            cause="too_few_runs",
-            text="Nothing was detected, but an attack's advantage could still be "
-            f"{formats.upper(upper)}, and the tolerance allows {formats.lower(allowed)}. About "
-            f"{needed - case.runs:,} more runs should settle it.",
-        )
+        figures = {"advantage": upper, "allowed": allowed, "more": needed - case.runs}
+        return Reason(cause="too_few_runs", figures=figures)
+    return None
 
 
 def _allowed_advantage(criteria: Criteria) -> float:

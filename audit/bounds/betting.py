@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from audit.bounds.bound import STEPS_PER_UNIT, Bound, check_levels, round_down
-from audit.bounds.mixing import TOWARDS_TRUTH, WARM_UP, Scores, capped, merge
+from audit.bounds.mixing import TOWARDS_TRUTH, WARM_UP, Priors, Scores, capped, merge
 
 _BOLDNESS = 1.1
 """A factor on the log-odds. A target that must be reached in few pairs rewards bolder bets."""
@@ -20,18 +20,20 @@ _LARGEST_EPSILON = 500
 _EPSILONS_AT_ONCE = 64
 
 
-def lower_bound(scores: Scores, delta: float, confidence: float) -> Bound:
+def lower_bound(scores: Scores, delta: float, confidence: float, priors: Priors = None) -> Bound:
     """Exceeds the true ε in at most `1 - confidence` of audits, however early they stop.
 
     Each model must come from its own training run, and each pair's scores from earlier pairs.
     """
-    return lower_bounds(scores, [delta], confidence)[0]
+    return lower_bounds(scores, [delta], confidence, priors)[0]
 
 
-def lower_bounds(scores: Scores, deltas: Sequence[float], confidence: float) -> list[Bound]:
+def lower_bounds(
+    scores: Scores, deltas: Sequence[float], confidence: float, priors: Priors = None
+) -> list[Bound]:
     """`lower_bound` at each δ. Each holds at the confidence on its own."""
     _check(scores)
-    right = capped(merge(scores) * TOWARDS_TRUTH)
+    right = capped(merge(scores, priors) * TOWARDS_TRUTH)
     return [_bound(right, delta, confidence) for delta in deltas]
 
 

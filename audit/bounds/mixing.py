@@ -1,14 +1,17 @@
 """Merge the attacks into one, trusting each as far as it predicted the earlier pairs."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_expit, logsumexp
 
-from attacks import FIRST_TRUST
-
 Scores = dict[str, NDArray[np.float64]]
 """Attack → [pairs, 2] log-odds of "unlearned", for the unlearned model and for the reference.
 Each pair must be scored by a function chosen from earlier pairs alone."""
+
+Priors = Mapping[str, float] | None
+"""An attack's weight before any pair is seen, where it is not 1. This affects only power."""
 
 WARM_UP = 3
 """The first pairs are only learned from."""
@@ -24,19 +27,19 @@ _PAIRS_BEFORE_CAPS = 128
 """How often the boldest bets are wrong cannot be told from fewer."""
 
 
-def log_trust(scores: Scores) -> NDArray[np.float64]:
+def log_trust(scores: Scores, priors: Priors = None) -> NDArray[np.float64]:
     """[attacks in order of name, pairs]: each attack's weight before that pair is seen."""
     names = sorted(scores)
     right = np.stack([scores[name] for name in names]) * TOWARDS_TRUTH
     gains = np.maximum(log_expit(right), -_WORST_LOSS).sum(axis=2)
-    first = np.log([[FIRST_TRUST.get(name, 1)] for name in names])
+    first = np.log([[(priors or {}).get(name, 1)] for name in names])
     return np.hstack([first, gains]).cumsum(axis=1)[:, :-1]
 
 
-def merge(scores: Scores) -> NDArray[np.float64]:
+def merge(scores: Scores, priors: Priors = None) -> NDArray[np.float64]:
     """[pairs, 2]: the log-odds of the attacks' probabilities, averaged by trust."""
     odds = np.stack([scores[name] for name in sorted(scores)])
-    trust = log_trust(scores)[..., None]
+    trust = log_trust(scores, priors)[..., None]
     unlearned, reference = (logsumexp(trust + log_expit(side * odds), axis=0) for side in (1, -1))
     return np.asarray(unlearned - reference)
 

@@ -13,21 +13,30 @@ from audit.assessment.ranks import placed
 from audit.assessment.verdicts import Case
 from audit.errors import InputError
 from audit.filing.checks import Check, compared, differences
+from audit.filing.earlier_rules import Judged, under_todays_rules
 from audit.filing.procedure import PROCEDURE, TOLERANCE
 from audit.filing.recorded import taken_as_recorded
 from audit.filing.records import Records
 from audit.statistics.coin_audit import bound_from
-from reports.findings import CONTROL, Certificate, DecoyFindings, Findings, Part, ScoreFindings
+from reports.findings import (
+    CONTROL,
+    AnyFindings,
+    Certificate,
+    DecoyFindings,
+    Findings,
+    Part,
+    ScoreFindings,
+)
 
 _UNUSABLE = ArithmeticError, AssertionError, LookupError, RuntimeError, ValueError
 
 
 def check_procedure(records: Records) -> None:
     record = records.findings.provenance
-    if record.procedure != PROCEDURE:
+    if not 1 <= record.procedure <= PROCEDURE:
         raise InputError(
-            f"{records.source} was made under procedure {record.procedure}, and this version has "
-            f"procedure {PROCEDURE}; use unlearn-audit {record.versions.get('unlearn-audit')!r}"
+            f"{records.source} was made under procedure {record.procedure}, and this version knows "
+            f"those up to {PROCEDURE}; use unlearn-audit {record.versions.get('unlearn-audit')!r}"
         )
 
 
@@ -48,8 +57,29 @@ def recompute(records: Records) -> list[Check]:
 
 def _agreement(part: str, stated: Part, expected: Mapping[str, Any], path: str, what: str) -> Check:
     own = {name: getattr(stated, name) for name in expected}
-    found = differences(own, expected, path, "the evidence gives", TOLERANCE)
-    return compared(part, found, f"{what} follow from the evidence under procedure {PROCEDURE}.")
+    found = differences(_unworded(own), _unworded(expected), path, "the evidence gives", TOLERANCE)
+    return compared(part, found, f"{what} follow from the evidence.")
+
+
+def _unworded(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """An attack's description is wording, which may change."""
+    attacks = [each.model_dump(exclude={"description"}) for each in fields.get("attacks", ())]
+    return {**fields, "attacks": attacks}
+
+
+def _judgement(
+    findings: AnyFindings, part: str, stated: Judged, expected: Mapping[str, Any], path: str
+) -> Iterator[Check]:
+    """Bounds are checked under every procedure, and a verdict only under today's."""
+    figures = {name: each for name, each in expected.items() if name not in ("verdict", "reasons")}
+    if findings.provenance.procedure == PROCEDURE:
+        what = "its bounds, " if figures.get("epsilon_lower") is not None else ""
+        what = f"Given what was recorded, {what}its verdict, {stated.verdict}, and its reasons"
+        yield _agreement(part, stated, expected, path, what)
+        return
+    if figures:
+        yield _agreement(part, stated, figures, path, "Its figures")
+    yield under_todays_rules(findings, part, stated, expected["verdict"], expected["reasons"])
 
 
 def _methods(findings: Findings | ScoreFindings, evidence: Evidence) -> Iterator[Check]:
@@ -64,13 +94,8 @@ def _methods(findings: Findings | ScoreFindings, evidence: Evidence) -> Iterator
             expected = from_evidence(case, cases[0])
         else:
             expected = assessed(case, control)
-        what = f"Its bounds for the request and its verdict, {method.verdict},"
-        if not case.has_trials:
-            what = f"Given what was recorded of it, its verdict, {method.verdict}, and its reasons"
-        elif method.verdict == "proven":
-            what = "Its bounds for the request and, given the recorded proof, its verdict, proven,"
         part = "The control, without unlearning" if case is control else f"Method {method.name}"
-        yield _agreement(part, method, expected, f"methods[{index}]", what)
+        yield from _judgement(findings, part, method, expected, f"methods[{index}]")
 
 
 def _coins(findings: Findings) -> Iterator[Check]:
@@ -87,8 +112,9 @@ def _coins(findings: Findings) -> Iterator[Check]:
 def _decoys(findings: DecoyFindings) -> Iterator[Check]:
     for index, method in enumerate(findings.methods):
         expected = judge_decoys(method.evidence, findings.seal.pool, findings.criteria)
-        what = f"Its lower bound and its verdict, {method.verdict},"
-        yield _agreement(f"Method {method.name}", method, expected, f"methods[{index}]", what)
+        yield from _judgement(
+            findings, f"Method {method.name}", method, expected, f"methods[{index}]"
+        )
 
 
 def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
@@ -100,8 +126,15 @@ def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
         yield _agreement("Ranks of the file", ranks, expected, "certificate.ranks", what)
     if not (test := ranks or certificate.match):
         raise ValueError("the certificate has neither ranks nor distances")
-    facts = certificate.stored_rows, certificate.accuracy_loss, certificate.receipt == "matches"
-    verdict, reasons = judge_file(FileCase(criteria, findings.methods[-1], test, *facts))
-    outcome = {"verdict": verdict, "reasons": reasons}
-    what = f"Given what was recorded of it, its verdict, {certificate.verdict}, and its reasons"
-    yield _agreement("Verdict on the file", certificate, outcome, "certificate", what)
+    case = FileCase(
+        criteria,
+        findings.methods[-1],
+        test,
+        certificate.accuracy_loss,
+        certificate.receipt,
+        certificate.stored_rows,
+        bool(certificate.fitted_on_request),
+        certificate.unjudged or 0,
+    )
+    outcome = dict(zip(("verdict", "reasons"), judge_file(case), strict=True))
+    yield from _judgement(findings, "Verdict on the file", certificate, outcome, "certificate")

@@ -38,5 +38,5 @@ def _gaps(findings: AnyFindings) -> Iterator[tuple[str, str]]:
         yield (
             "Tests of the file",
             "Taken as recorded: its score or distances and those of the models beside it, the "
-            "test of its recipe, its accuracy, its stored rows and its receipt.",
+            "test of its recipe, its position, its accuracy, what else it holds, and its receipt.",
         )

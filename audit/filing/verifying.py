@@ -11,6 +11,7 @@ from audit.filing.recomputing import check_procedure, recompute
 from audit.filing.records import Records, attached, pdf_path
 from audit.filing.refitting import check_outputs
 from audit.filing.signatures import check_signature, read_certificates
+from reports import wording
 from reports.findings import AnyFindings, Findings
 from reports.terminal import headlines
 
@@ -46,7 +47,8 @@ def verify(
     checks += _model(records.findings, model)
     checks += _contents(pdf, records, folder)
     checks.append(check_outputs(records) if refit else _unfitted(records.findings))
-    return Verification(checks, headlines(records.findings))
+    premises = (text for _, text in wording.premises(records.findings))
+    return Verification(checks, [*headlines(records.findings), *premises])
 
 
 def _contents(pdf: bytes, records: Records, folder: Path | None) -> Iterator[Check]:

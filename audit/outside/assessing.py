@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from attacks import Outputs
+from attacks import FIRST_TRUST, Outputs
 from audit.assessment.evidence import MethodEvidence, stored
 from audit.assessment.measures import assessed
+from audit.assessment.traces import traces
 from audit.assessment.verdicts import Case
 from audit.statistics.diagnostics import diagnose
 from audit.statistics.distance import distance_from_retraining
@@ -22,7 +23,7 @@ class Pairs:
     retrained: Outputs
     accuracy: SentAccuracy
 
-    def case(self, criteria: Criteria, caveats: list[Reason]) -> Case:
+    def case(self, criteria: Criteria, caveats: list[Reason], original: Outputs | None) -> Case:
         """No attack learns from the originals: any of them may be the parent of a later model."""
         evidence = MethodEvidence(
             name=self.name,
@@ -30,6 +31,8 @@ class Pairs:
             claim=None,
             sent=True,
             caveats=caveats,
+            priors=FIRST_TRUST,
+            traces=traces(self.models, self.retrained, original) if original else None,
             against_reference=stored(score_pairs(self.models, self.retrained)),
             against_retraining=None,
             against_real_request=None,

@@ -53,8 +53,9 @@ def scores(
     prepare(Path(out))
 
     pairs = _paired(groups, name, runs, seed)
-    cases = [each.case(criteria, doubts) for each in pairs]
-    control, originals = (cases[0], pairs[0].models) if original else (None, None)
+    originals = pairs[0].models if original else None
+    cases = [each.case(criteria, doubts, originals) for each in pairs]
+    control = cases[0] if original else None
     submission = Submission(
         kind=kind,
         files=_described(paths, files),

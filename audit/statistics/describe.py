@@ -5,17 +5,17 @@ from audit.bounds.advantage import advantage
 from audit.bounds.betting import lower_bound, lower_bounds
 from audit.bounds.clopper_pearson import split_bound
 from audit.bounds.gaussian import gaussian_epsilon, separation
-from audit.bounds.mixing import WARM_UP, Scores, log_trust, merge
+from audit.bounds.mixing import WARM_UP, Priors, Scores, log_trust, merge
 from reports.findings import AttackFindings, Bound, CurvePoint, Interval
 
 _CURVE_DELTAS = (1e-8, 1e-6, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 _FEWEST_FOR_ESTIMATE = 4
 
 
-def describe_bound(scores: Scores, delta: float, confidence: float) -> Bound:
+def describe_bound(scores: Scores, delta: float, confidence: float, priors: Priors = None) -> Bound:
     """The bound from all attacks, with the ε–δ curve, which passes through `delta`."""
     deltas = sorted({delta, *_CURVE_DELTAS})
-    bounds = lower_bounds(scores, deltas, confidence)
+    bounds = lower_bounds(scores, deltas, confidence, priors)
     bound = bounds[deltas.index(delta)]
     return Bound(
         epsilon_lower=bound.epsilon_lower,
@@ -44,13 +44,15 @@ def describe_attacks(scores: Scores, delta: float, confidence: float) -> list[At
     return findings
 
 
-def gaussian_estimate(scores: Scores, delta: float, confidence: float) -> Interval | None:
+def gaussian_estimate(
+    scores: Scores, delta: float, confidence: float, priors: Priors = None
+) -> Interval | None:
     """ε if an attack's scores were Gaussian: an extrapolation, and no bound.
 
     The attack is the one most trusted after half of the pairs, measured on the other half.
     None at δ = 0, where any two Gaussians give infinity, and where the scores do not vary.
     """
-    trust = log_trust(scores)
+    trust = log_trust(scores, priors)
     half = max(WARM_UP, trust.shape[1] // 2)
     if delta == 0 or trust.shape[1] - half < _FEWEST_FOR_ESTIMATE:
         return None
@@ -61,6 +63,8 @@ def gaussian_estimate(scores: Scores, delta: float, confidence: float) -> Interv
     return Interval(value=value, low=low, high=high)
 
 
-def clopper_pearson(scores: Scores, delta: float, confidence: float) -> float:
+def clopper_pearson(
+    scores: Scores, delta: float, confidence: float, priors: Priors = None
+) -> float:
     """The split Clopper-Pearson figure of the merged attack, for comparison with papers."""
-    return split_bound(merge(scores), delta, confidence)
+    return split_bound(merge(scores, priors), delta, confidence)

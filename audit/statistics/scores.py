@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attacks import Outputs
+from attacks import FIRST_TRUST, Outputs
 from audit.bounds.betting import lower_bound
 from audit.bounds.bound import Bound, check_levels
 from audit.errors import InputError
@@ -47,7 +47,7 @@ def compare_scores(
         Outputs({"forget": rows[generator.permutation(len(rows))[:runs]]})
         for rows in (first, second)
     )
-    return lower_bound(score_pairs(*worlds), delta, confidence)
+    return lower_bound(score_pairs(*worlds), delta, confidence, FIRST_TRUST)
 
 
 def coin_scores(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import audit
-from attacks import ATTACKS
+from attacks import ATTACKS, FIRST_TRUST
 from audit.assessment.evidence import Evidence, StoredScores, arrays
 from audit.bounds.betting import lower_bound
 from reports import formats
@@ -59,4 +59,4 @@ def _bound(scores: StoredScores, families: tuple[str, ...]) -> float:
     seeing = {name for name, attack in ATTACKS.items() if attack.family in families}
     seeing.discard("divergence")  # It reads all three.
     chosen = {name: odds for name, odds in arrays(scores).items() if name in seeing}
-    return lower_bound(chosen, 1e-5, 0.95).epsilon_lower
+    return lower_bound(chosen, 1e-5, 0.95, FIRST_TRUST).epsilon_lower

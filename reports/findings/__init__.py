@@ -16,7 +16,7 @@ from reports.findings.assessment import (
     Membership,
     Shift,
 )
-from reports.findings.audit import Certificate, Findings, Ranks, Slice
+from reports.findings.audit import Certificate, Findings, Position, Ranks, ReceiptStatus, Slice
 from reports.findings.conditions import (
     CoinCriteria,
     Criteria,
@@ -24,6 +24,7 @@ from reports.findings.conditions import (
     LearnerSummary,
     Provenance,
     RequestSummary,
+    StartingWeights,
 )
 from reports.findings.filing import Attempt, Declaration, History, Predecessor
 from reports.findings.method import (
@@ -105,10 +106,12 @@ __all__ = [
     "Membership",
     "MethodFindings",
     "Part",
+    "Position",
     "Predecessor",
     "Provenance",
     "Ranks",
     "Reason",
+    "ReceiptStatus",
     "Reference",
     "RequestSummary",
     "ScoreFindings",
@@ -120,6 +123,7 @@ __all__ = [
     "Shift",
     "Slice",
     "SpeedUp",
+    "StartingWeights",
     "Submission",
     "ThreatModel",
     "Verdict",

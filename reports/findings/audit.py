@@ -16,6 +16,15 @@ from reports.findings.method import Baseline, MethodFindings
 from reports.findings.terms import Accuracy, Interval, Part, Reason, Record, Verdict
 
 
+class Position(Part):
+    """Where a model lies on the forgotten records once its scores are put on a common scale, which
+    the held-out records set: 0 is the references and 1 the originals."""
+
+    value: float
+    error: float
+    """The references' deviation, widened as far as the model is unusual on held-out records."""
+
+
 class Ranks(Part):
     """One model among the audit's own. Each p-value is a rank, and holds on its own."""
 
@@ -33,8 +42,13 @@ class Ranks(Part):
     recipe: float
     """On held-out records that the request does not touch. Small: the model is unlike both the
     references and the originals, so it may not come from the stated recipe."""
+    position: Position | None = None
+    """Null where the request leaves no trace to scale by, and under procedure 1."""
     epsilon_lower: float
     epsilon_ceiling: float
+
+
+ReceiptStatus = Literal["matches", "differs", "absent", "edited", "unauthenticated"]
 
 
 class Certificate(Part):
@@ -44,13 +58,18 @@ class Certificate(Part):
     model_sha256: str
     verdict: Verdict
     reasons: list[Reason]
-    receipt: Literal["matches", "differs", "absent"]
-    """Whether a receipt of ours says that this method made this file for this request."""
+    receipt: ReceiptStatus
+    """Whether a receipt that the hash key authenticates says that this method made this file for
+    this request. One of format 1, or one that rests on such a one, is unauthenticated."""
     ranks: Ranks | None
     match: Match | None
     """In place of `ranks`, for a deterministic learner."""
     stored_rows: int
     """Forgotten rows that are still in the file, whole or as a category that only they have."""
+    fitted_on_request: bool | None = None
+    """Whether a scaler or the like in the file was fitted on them. Null under procedure 1."""
+    unjudged: int | None = None
+    """Tensors, tables and texts in the file that are no part of the tested model. Likewise."""
     accuracy: Accuracy
     accuracy_loss: Interval
 
@@ -68,7 +87,6 @@ class Slice(Part):
 
 
 class Findings(Record):
-    format_version: Literal[1] = 1
     kind: Literal["audit"] = "audit"
     criteria: Criteria
     data: DataSummary

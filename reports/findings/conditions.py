@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from reports.findings.filing import History
 from reports.findings.terms import (
@@ -61,6 +61,19 @@ class RequestSummary(Part):
     """Retained rows whose features and label equal those of a forgotten row."""
     deleted_earlier: int = 0
     """Rows of earlier requests, which no model of this audit was trained on."""
+    deleted_not_found: int = 0
+    """Ids of earlier requests that the data does not have."""
+
+
+class StartingWeights(Part):
+    """Weights that the learner does not draw from its seed."""
+
+    files: dict[str, str] = Field(default_factory=dict)
+    """The SHA-256 of each file that is declared never to have seen the requested people."""
+    fixed: list[str] = Field(default_factory=list)
+    """Parameters that are declared to be fixed encodings, learnt from no data."""
+    undeclared: list[str] = Field(default_factory=list)
+    """What no declaration explains. Nothing is then proven, and nothing passes."""
 
 
 class LearnerSummary(Part):
@@ -70,6 +83,8 @@ class LearnerSummary(Part):
     """Null for a model that is no network."""
     federated: bool
     settings: dict[str, JsonValue]
+    starting_weights: StartingWeights | None = None
+    """Null under procedure 1, which did not look for any."""
 
 
 class Provenance(Part):

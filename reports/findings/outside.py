@@ -55,7 +55,6 @@ class SentMethod(Assessment):
 class ScoreFindings(Record):
     """An audit of outputs alone."""
 
-    format_version: Literal[1] = 1
     kind: Literal["scores"] = "scores"
     criteria: Criteria
     submission: Submission
@@ -101,7 +100,6 @@ class SealSummary(Part):
 class DecoyFindings(Record):
     """An audit of one training run, by decoys that were planted before it."""
 
-    format_version: Literal[1] = 1
     kind: Literal["decoys"] = "decoys"
     criteria: Criteria
     seal: SealSummary

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from importlib import import_module
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from reports.findings.migration import migrated_findings
 
 Verdict = Literal["failed", "proven", "passed", "inconclusive"]
 
@@ -40,6 +42,11 @@ Cause = Literal[
     "no_control",
     "not_independent",
     "decoys_only",
+    "lapses",
+    "undeclared_weights",
+    "fitted_on_request",
+    "unjudged_content",
+    "edited_receipt",
 ]
 
 
@@ -53,6 +60,13 @@ class Part(BaseModel):
 
 class Record(Part):
     """The findings of one audit, of any kind."""
+
+    format_version: Literal[2] = 2
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_format(cls, stored: Any) -> Any:
+        return migrated_findings(stored)
 
     def __repr_args__(self) -> Iterator[tuple[str | None, object]]:
         """In full it would run to many pages."""
@@ -75,9 +89,20 @@ class Interval(Part):
 
 
 class Reason(Part):
+    """Why a verdict was given. It holds no words, so that a change of wording changes no record."""
+
     cause: Cause
-    text: str
-    """Whole sentences with the figures and, for an inconclusive verdict, the remedy."""
+    detail: str = ""
+    """Which form of the cause it is, where there are several."""
+    figures: dict[str, float] = Field(default_factory=dict)
+    names: list[str] = Field(default_factory=list)
+    as_issued: str | None = None
+    """Findings of format 1 hold a sentence in place of the figures."""
+
+    @property
+    def text(self) -> str:
+        """Whole sentences with the figures and, for an inconclusive verdict, the remedy."""
+        return str(import_module("reports.reasons").worded(self))
 
 
 class Accuracy(Part):

@@ -88,12 +88,12 @@ def _picture(certificate: Certificate) -> list[Block]:
 
 def _not_covered(certificate: Certificate) -> list[str]:
     missed = "can escape this test" if certificate.match else "is usually not caught"
-    unsigned = (
-        "no receipt was given" if certificate.receipt == "absent" else "a receipt is unsigned"
+    origin = (
+        "the operator is trusted" if certificate.receipt == "matches" else "no receipt shows it"
     )
     return [
         f"Each row on its own: one missed deletion among dozens {missed}.",
-        f"How the file was really made: {unsigned}.",
+        f"How the file was really made: {origin}.",
         "Other files, backups and copies of the data; attacks that were not tried.",
         "Whether a legal duty has been met.",
     ]
@@ -122,6 +122,12 @@ def _ranks(ranks: Ranks, findings: Findings) -> list[Block]:
         "from the stated recipe. With this many references a rank can show at most "
         f"{formats.lower(ranks.epsilon_ceiling)}. It cannot show that ε is small."
     )
+    if position := ranks.position:
+        bound += (
+            " With its scores put on the scale that the held-out rows set, it lies at "
+            f"{formats.estimate(position.value)} ± {formats.estimate(position.error)}, where the "
+            "references lie at 0 and the originals at 1."
+        )
     rows = [(Name(test), p, error) for test, p, error in file_wording.rank_tests(ranks)]
     return [
         Heading("Ranks", level=2),

@@ -10,8 +10,9 @@ from reports.findings import Findings, Match, Verdict
 
 WHY = (
     "This learner gives the same model from every seed, so rounding alone would tell any two "
-    "models apart and ε cannot be measured. Models are compared by how far apart their outputs on "
-    "the forgotten rows lie. The original model lies 1 from the retrained one."
+    "models apart and ε cannot be measured. Models are compared by how far apart their outputs "
+    "lie, on forgotten, retained and held-out rows. The original model lies 1 from the retrained "
+    "one."
 )
 
 
@@ -31,7 +32,7 @@ def picture(findings: Findings) -> list[Block]:
 
 def figure(labels: Sequence[str], matches: Sequence[Match]) -> Figure:
     caption = (
-        "The learner gives the same model from every seed, so outputs on the forgotten rows are "
+        "The learner gives the same model from every seed, so outputs are "
         "compared directly. A model that has forgotten lies in the shaded part of the left "
         "panel; one that has not changed, in that of the right panel."
     )

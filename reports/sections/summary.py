@@ -178,7 +178,7 @@ def _covered(findings: Findings) -> list[str]:
         "These methods, with these settings, on this data and this request.",
         f"An attacker who {wording.attacker(findings)}."
         if attacked(findings).methods
-        else "A model’s outputs on the forgotten rows, taken together.",
+        else "A model’s outputs on the forgotten rows and on samples of the others.",
     ]
 
 

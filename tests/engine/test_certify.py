@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import tomllib
 from hashlib import sha256
 
 import numpy as np
@@ -73,23 +74,64 @@ def certify(folder, model, method="retrain"):
     return status, certificate["verdict"], [reason["cause"] for reason in certificate["reasons"]]
 
 
-def test_an_honest_retrain_passes_and_only_a_receipt_makes_it_proven(folder):
+def test_an_honest_retrain_passes_and_no_edited_receipt_makes_it_proven(folder):
     honest = seeded_file(folder, "honest.pt", forgetting=True)
     assert certify(folder, honest) == (0, "passed", ["nothing_detected"])
     receipt = audit.unlearn(folder / "audit.toml", "retrain", None, folder / "made.pt")
     assert receipt.claim.epsilon == 0
     shutil.copy(folder / "made.pt.receipt.json", folder / "honest.pt.receipt.json")
     assert certify(folder, honest) == (0, "passed", ["nothing_detected"])
-    bound = receipt.model_copy(update={"model_sha256": sha256(honest.read_bytes()).hexdigest()})
-    (folder / "honest.pt.receipt.json").write_text(bound.model_dump_json())
-    assert certify(folder, honest) == (0, "proven", ["proof"])
+    setup = plan_of(tomllib.loads(AUDIT.format(epochs=15)), folder).setup
+    assert receipt.status(receipt.model_sha256, receipt.method_sha256, setup) == "matches"
+    edited = receipt.model_copy(update={"model_sha256": sha256(honest.read_bytes()).hexdigest()})
+    (folder / "honest.pt.receipt.json").write_text(edited.model_dump_json())
+    assert certify(folder, honest) == (4, "inconclusive", ["edited_receipt"])
+
+
+def test_a_genuine_receipt_proves_a_file(folder, monkeypatch):
+    monkeypatch.setattr("audit.deployment.Run", lambda: run(1))
+    audit.unlearn(folder / "audit.toml", "retrain", None, folder / "seeded.pt")
+    assert certify(folder, folder / "seeded.pt") == (0, "proven", ["proof"])
+
+
+def changed(path, change):
+    weights = torch.load(path)
+    change(weights)
+    torch.save(weights, path)
+    return path
+
+
+def test_an_original_that_is_made_less_sure_of_itself_fails(folder):
+    def damp(weights):
+        for name in "network.3.weight", "network.3.bias":
+            weights[name] *= 0.6
+
+    original = changed(seeded_file(folder, "damped.pt", forgetting=False), damp)
+    assert certify(folder, original) == (3, "failed", ["exceeds_tolerance"])
+
+
+def test_a_model_that_still_knows_the_class_is_not_shielded_by_its_recipe(folder, tmp_path):
+    content = {"data": {"source": folder / "digits.npz"}, "forget": {"classes": [3]}}
+
+    def verdict(name, epochs, forgetting, change=len):
+        setup = plan_of(content | {"learner": {"epochs": epochs}}).setup
+        records = setup.request.retain if forgetting else setup.train
+        (model,) = complete([setup.learner.train(records, run(1))])
+        (path := tmp_path / name).write_bytes(serialised(model, path, setup.learner))
+        stated = content | {"learner": {"epochs": 8}}
+        found = audit.certify(stated, "retrain", changed(path, change), tmp_path, workers=1)
+        return found.certificate.verdict
+
+    assert verdict("lowered.pt", 8, False, lambda w: w["network.3.bias"][3].sub_(4)) == "failed"
+    assert verdict("honest.pt", 2, True) == "inconclusive"
 
 
 def test_a_receipt_names_the_request_only_to_the_keys_holder(folder, tmp_path, monkeypatch):
     ours = audit.unlearn(folder / "audit.toml", "retrain", None, tmp_path / "ours.pt")
     monkeypatch.setenv("UNLEARN_AUDIT_HASH_KEY", str(tmp_path / "other.key"))
     guessed = audit.unlearn(folder / "audit.toml", "retrain", None, tmp_path / "guessed.pt")
-    assert guessed.subject_sha256 != ours.subject_sha256
+    hashes = ({v for k, v in each if k.endswith("_sha256") and v} for each in (ours, guessed))
+    assert set.intersection(*hashes) == {ours.method_sha256}
     with pytest.raises(audit.InputError, match="made with another key"):
         audit.certify(folder / "audit.toml", "retrain", tmp_path / "ours.pt", tmp_path)
 
@@ -237,6 +279,11 @@ def simulated(rng, runs, shift):
     return Outputs(arrays, dict.fromkeys(arrays, np.zeros(9, int)))
 
 
+def is_accused(ranks):
+    case = FileCase(findings().criteria, method("retrain", "proven"), ranks, around(0))
+    return judge_file(case)[0] == "failed"
+
+
 @pytest.mark.parametrize("separation", [0, 1, 4.5])
 def test_each_rank_keeps_its_error_rate_and_has_power(separation):
     rng, found = np.random.default_rng(0), {"honest": [], "untouched": []}
@@ -247,10 +294,12 @@ def test_each_rank_keeps_its_error_rate_and_has_power(separation):
     most = binom.isf(1e-3, 100, 0.05)
     assert sum(each.among_originals <= 0.05 for each in found["untouched"]) <= most
     assert sum(each.among_references <= 0.05 for each in found["honest"]) <= most
+    assert not any(is_accused(each) for each in found["honest"])
     assert sum(each.recipe <= 0.05 for each in found["honest"]) <= most
     if separation > 4:
         assert sum(each.among_originals <= 0.05 for each in found["honest"]) > 90
         assert sum(each.epsilon_lower > 1 for each in found["untouched"]) > 80
+        assert sum(map(is_accused, found["untouched"])) > 60
 
 
 def test_the_engineers_example(tmp_path, monkeypatch):
@@ -266,5 +315,5 @@ def test_no_file_passes_where_one_model_shows_too_faint_a_trace():
     lucky |= {"epsilon_lower": 0, "epsilon_ceiling": 1.17, "original_scores": rng.normal(size=64)}
     for separation, verdict in (0.5, "inconclusive"), (3, "passed"):
         ranks = Ranks(**lucky, centre=0, reference_scores=rng.normal(-separation, size=64))
-        case = FileCase(criteria, method("retrain", "proven"), ranks, 0, around(0), False)
+        case = FileCase(criteria, method("retrain", "proven"), ranks, around(0))
         assert judge_file(case)[0] == verdict

@@ -100,11 +100,11 @@ def test_a_deterministic_learner_is_judged_by_distance(tmp_path):
         workers=1,
     )
     assert [(m.verdict, m.reasons[0].cause, m.runs) for m in findings.methods] == [
-        ("failed", "matches_original", 2),
-        ("proven", "proof", 2),
-        ("passed", "matches_retraining", 2),
-        ("inconclusive", "matches_neither", 2),
-        ("failed", "matches_original", 2),
+        ("failed", "matches_original", 8),
+        ("proven", "proof", 8),
+        ("passed", "matches_retraining", 8),
+        ("inconclusive", "matches_neither", 8),
+        ("failed", "matches_original", 8),
     ]
 
 

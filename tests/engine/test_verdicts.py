@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from audit.assessment.evidence import MethodEvidence, stored
+from audit.assessment.evidence import MethodEvidence, Traces, stored
 from audit.assessment.intervals import accuracy_loss
 from audit.assessment.measures import assessed
 from audit.assessment.speed_up import Schedule, speed_up
 from audit.assessment.verdicts import Case, judge
 from reports.findings import Checkpoint, Claim, Cost, Criteria, Reason
 
-PINNED = [Reason(cause="not_independent", text="Every run gave the same model.")]
+PINNED = [Reason(cause="not_independent")]
 
 
 def case(right=0.5, runs=64, epsilon=1.0, accuracy=0.9, **more):
@@ -22,6 +22,7 @@ def case(right=0.5, runs=64, epsilon=1.0, accuracy=0.9, **more):
         "name": "method",
         "reference": "retraining",
         "claim": None,
+        "priors": {},
         "against_reference": stored({"loss": odds}),
         "against_retraining": None,
         "against_real_request": None,
@@ -35,6 +36,14 @@ def case(right=0.5, runs=64, epsilon=1.0, accuracy=0.9, **more):
         epsilon=epsilon, runs=runs, stop_early=False, threat_model="outputs", **levels
     )
     return Case(MethodEvidence(**fields | more), criteria)
+
+
+def traces(first=0.0, unchanged=False):
+    """Of runs that lie among the references, but for the first."""
+    own, references = np.random.default_rng(0).normal(0, 0.1, (2, 64))
+    return Traces(
+        unlearned=[first, *own[1:]], references=references, unchanged=[unchanged] + [False] * 63
+    )
 
 
 def claim(epsilon, **more):
@@ -60,6 +69,13 @@ def claim(epsilon, **more):
         (case(0.72, 256, claim=claim(0.1, declared=True)), "failed", ["exceeds_claim"]),
         (case(0.72, 256, claim=claim(0.1, delta=0.45)), "inconclusive", ["small_difference"]),
         (case(epsilon=0.1), "inconclusive", ["too_few_runs"]),
+        (case(runs=7), "inconclusive", ["too_few_runs"]),
+        (case(traces=traces()), "passed", ["nothing_detected"]),
+        (case(traces=traces(0.9)), "inconclusive", ["lapses"]),
+        (case(traces=traces(unchanged=True)), "inconclusive", ["lapses"]),
+        (case(undeclared_weights=["0.weight"]), "inconclusive", ["undeclared_weights"]),
+        (case(undeclared_weights=["w"], claim=claim(0)), "inconclusive", ["undeclared_weights"]),
+        (case(fitted_on_request=True, claim=claim(0)), "failed", ["fitted_on_request"]),
         (case(diverged_runs=1), "inconclusive", ["diverged"]),
         (case(diverged_references=1, claim=claim(0)), "inconclusive", ["diverged"]),
         (case(right=1, caveats=PINNED, claim=claim(0)), "inconclusive", ["not_independent"]),
@@ -70,6 +86,7 @@ def claim(epsilon, **more):
 def test_each_verdict_names_its_cause(method, verdict, causes):
     found, reasons = judge(method, control=case(right=1))
     assert (found, [reason.cause for reason in reasons]) == (verdict, causes)
+    assert all(reason.text.endswith(".") for reason in reasons)
 
 
 @pytest.mark.parametrize("control", [case(), case(right=0.72, runs=256)])

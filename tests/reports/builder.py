@@ -9,16 +9,10 @@ from scipy.stats import norm
 
 from reports import findings as schema
 
-REASONS = {
-    "exceeds_tolerance": "The attacks show that ε is at least {lower}, above the tolerance of 1.",
-    "exceeds_claim": "The attacks refute the claim that the method makes for itself.",
-    "accuracy_loss": "Its accuracy on retained classes is more than 3 points under retraining’s.",
-    "proof": "The method is exact: it trains again without the forgotten rows.",
-    "nothing_detected": "No difference was detected in {runs} runs. This does not bound ε.",
-    "small_difference": "A difference was detected, too small yet to exceed the tolerance.",
-    "too_few_runs": "{runs} runs are too few to decide. Use at least 64 more.",
-    "no_trace": "The request leaves no visible trace even before unlearning. Use a larger one.",
-    "diverged": "Some runs diverged. Lower the learning rate.",
+FIGURES = {
+    **{"tolerance": 1, "confidence": 0.999, "claim": 0.5, "advantage": 0.3, "more": 64},
+    **{"value": 0.12, "low": 0.11, "high": 0.13, "allowed": 0.03, "models": 2, "references": 0},
+    **{"p": 1 / 65, "p_originals": 1 / 65, "runs": 64, "epsilon": 0},
 }
 CAUSES = {
     "failed": "exceeds_tolerance",
@@ -26,6 +20,10 @@ CAUSES = {
     "passed": "nothing_detected",
     "inconclusive": "too_few_runs",
 }
+
+
+def reason(cause, detail="", **figures):
+    return schema.Reason(cause=cause, detail=detail, figures=FIGURES | figures)
 
 
 def around(value, reach=0.05):
@@ -105,12 +103,7 @@ def method(name, verdict="failed", *, causes=(), lower=None, runs=64, shift=None
         description="Changes the trained model so that it should no longer depend on the rows.",
         settings={"epochs": 5, "learning_rate": 0.01},
         verdict=verdict,
-        reasons=[
-            schema.Reason(
-                cause=cause, text=REASONS[cause].format(lower=int(lower * 10) / 10, runs=runs)
-            )
-            for cause in causes or [CAUSES[verdict]]
-        ],
+        reasons=[reason(each, epsilon=lower, runs=runs) for each in causes or [CAUSES[verdict]]],
         reference="empty_request",
         **dict(deciding),
         epsilon_proven=0 if verdict == "proven" else None,
@@ -169,6 +162,7 @@ def findings(*methods, control=None, runs=64, **changes):
             versions={"unlearn-audit": "0.1.0", "torch": "2.11.0"},
             device="cpu",
             precision="float32",
+            procedure=2,
         ),
     }
     return schema.Findings(**fields | changes)
@@ -258,20 +252,17 @@ def bare():
 def certified(verdict="passed", score=0.2, **changes):
     """One file of the method `tuned`, among references at 0 and originals at 5."""
     references, originals = np.random.default_rng(0).normal([[0], [5]], 1, (2, 64))
-    cause, text = {
-        "passed": (
-            "nothing_detected",
-            "It lies among the references and apart from the originals.",
-        ),
-        "proven": ("proof", "Its receipt names a method with a proof."),
-        "failed": ("stands_out", "It stands out among the references, towards the originals."),
-        "inconclusive": ("other_recipe", "It may not come from this recipe. Check the settings."),
+    why = {
+        "passed": reason("nothing_detected", "file"),
+        "proven": reason("proof", "file"),
+        "failed": reason("exceeds_tolerance", "file", epsilon=1.17),
+        "inconclusive": reason("other_recipe"),
     }[verdict]
     fields = {
         "model_name": "model.safetensors",
         "model_sha256": sha256(b"model").hexdigest(),
         "verdict": verdict,
-        "reasons": [schema.Reason(cause=cause, text=text)],
+        "reasons": [why],
         "receipt": "matches",
         "ranks": schema.Ranks(
             score=score,
@@ -324,7 +315,7 @@ NO_BOUNDS = {"curve": [], "attacks": []} | dict.fromkeys(
 
 
 def pinned():
-    reasons = [schema.Reason(cause="not_independent", text="Every run gave the same model.")]
+    reasons = [reason("not_independent")]
     return findings(
         method("pinned", "inconclusive", reasons=reasons, **NO_BOUNDS), method("alone", shift=0.3)
     )
@@ -332,7 +323,7 @@ def pinned():
 
 def deterministic():
     def matched(name, verdict, cause, distance):
-        reasons = [schema.Reason(cause=cause, text=f"It lies {distance} from retraining.")]
+        reasons = [reason(cause, **dict(match(distance)))]
         return method(name, verdict, runs=2, reasons=reasons, match=match(distance), **NO_BOUNDS)
 
     return findings(

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from attacks import ATTACKS, Outputs
+from attacks import ATTACKS, FIRST_TRUST, Outputs
 from audit.bounds.betting import lower_bound, runs_needed
 from audit.bounds.mixing import WARM_UP
 from audit.statistics import describe
@@ -21,7 +21,7 @@ def four_groups(pairs, residue=0.5):
 
 
 def epsilon(*groups):
-    return lower_bound(score_pairs(*groups), *LEVELS).epsilon_lower
+    return lower_bound(score_pairs(*groups), *LEVELS, FIRST_TRUST).epsilon_lower
 
 
 @pytest.mark.parametrize("pairs", [2, 7, 11, 20])

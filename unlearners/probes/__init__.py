@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from torch import nn
 
 from unlearners.probes.bench import Arrays, Bench
+from unlearners.probes.fitted import fitted
 from unlearners.probes.outputs import outputs
 from unlearners.probes.recovery import recovery
 from unlearners.probes.weights import weight_statistics
@@ -13,8 +14,8 @@ from unlearners.run import Run
 Probe = Callable[[nn.Module, Bench, Run], Awaitable[Arrays]]
 
 PROBES: dict[str, tuple[Probe, ...]] = {
-    "outputs": (outputs,),
-    "weights": (outputs, weight_statistics, recovery),
+    "outputs": (outputs, fitted),
+    "weights": (outputs, fitted, weight_statistics, recovery),
 }
 """What the attacker gets, by threat model."""
 
