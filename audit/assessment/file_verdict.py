@@ -96,13 +96,13 @@ def _by_ranks(case: FileCase, ranks: Ranks) -> _Outcome:
     runs, position = len(ranks.reference_scores), ranks.position
     place = {"runs": runs, "p": ranks.among_references}
     stands_out = ranks.among_references <= case.error_rate
-    remembers = position and position.value > max(0.5, -ndtri(_RARE) * position.error)
+    remembers = bool(position and position.value > max(0.5, -ndtri(_RARE) * position.error))
     # It takes less doubt about the recipe to withhold an accusation than to withhold a pass.
     is_strange = ranks.recipe <= (case.error_rate if stands_out else 1 / (runs + 1))
     if is_strange and not remembers and case.receipt != "matches":
         return _Outcome("inconclusive", Reason(cause="other_recipe"))
     if stands_out:
-        return _standing_out(case.criteria, ranks, place)
+        return _standing_out(case.criteria, ranks, place, remembers)
     if is_strange and not remembers:
         reason = Reason(cause="other_recipe", detail="receipt", figures={"odds": runs + 1})
         return _Outcome("inconclusive", reason)
@@ -124,10 +124,12 @@ def _like_original(figures: dict[str, float], detail: str = "") -> Reason:
     return Reason(cause="like_original", detail=detail, figures=figures)
 
 
-def _standing_out(criteria: Criteria, ranks: Ranks, place: dict[str, float]) -> _Outcome:
+def _standing_out(
+    criteria: Criteria, ranks: Ranks, place: dict[str, float], remembers: bool
+) -> _Outcome:
     """One honest model in N + 1 lies beyond all N references, but hardly one lies far beyond."""
     scores = np.array(ranks.reference_scores)
-    if abs(ranks.score - scores.mean()) <= predicted_reach(scores, _RARE / 2):
+    if not (remembers or abs(ranks.score - scores.mean()) > predicted_reach(scores, _RARE / 2)):
         return _Outcome("inconclusive", Reason(cause="stands_out", figures=place))
     if ranks.epsilon_lower > criteria.epsilon:
         figures = place | {"epsilon": ranks.epsilon_lower}

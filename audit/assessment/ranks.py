@@ -24,14 +24,15 @@ def rank_model(
     trace = Trace.learnt(originals[_TEACHING], references[_TEACHING])
     own, centre = float(trace(model)[0]), float(np.median(trace.fit.held_out[1]))
     of_references, of_originals = trace(references[_RANKED]), trace(originals[_RANKED])
+    position = _position(model, references, originals, float(trace.fit.held_out[1].std()))
     return Ranks(
         score=own,
         reference_scores=of_references.tolist(),
         original_scores=of_originals.tolist(),
         centre=centre,
         recipe=max(_strangeness(model, world) for world in (references, originals)),
-        position=_position(model, references, originals),
-        **placed(own, of_references, of_originals, centre, delta, confidence),
+        position=position,
+        **placed(own, of_references, of_originals, centre, position, delta, confidence),
     )
 
 
@@ -45,11 +46,16 @@ def placed(
     of_references: NDArray[np.float64],
     of_originals: NDArray[np.float64],
     centre: float,
+    position: Position | None,
     delta: float,
     confidence: float,
 ) -> dict[str, float]:
     """The fields of `Ranks` that follow from the scores."""
-    among_references = _p_value(abs(own - centre), np.abs(of_references - centre))
+    extremes = np.abs(np.append(own, of_references) - centre)
+    if position:
+        positions = np.append(position.value, position.reference_values)
+        extremes = np.maximum(extremes, position.weight * positions)
+    among_references = _p_value(extremes[0], extremes[1:])
     return {
         "among_references": among_references,
         "among_originals": _p_value(-own, -of_originals),
@@ -77,18 +83,28 @@ def _strangeness(model: Outputs, world: Outputs) -> float:
     return _p_value(own[0], others)
 
 
-def _position(model: Outputs, references: Outputs, originals: Outputs) -> Position | None:
+def _position(
+    model: Outputs, references: Outputs, originals: Outputs, spread: float
+) -> Position | None:
     """A recipe that only makes a model more or less sure of itself does not move it."""
     own, of_references, of_originals = map(_on_common_scale, (model, references, originals))
     trace = Trace.learnt(of_originals[_TEACHING], of_references[_TEACHING])
-    scores = trace(of_references[_RANKED])
-    if not (unit := trace(of_originals[_RANKED]).mean() - scores.mean()) > 0:
+    held_out = trace.fit.held_out
+    zero = held_out[1].mean()
+    if not (unit := held_out[0].mean() - zero) > 0:
         return None
+    value, values = ((trace(each) - zero) / unit for each in (own, of_references[_RANKED]))
+    if not np.any(model.arrays["forget"].argmax(axis=2) == model.labels["forget"]):
+        # How firmly a model rules out a class that it never saw depends on its recipe.
+        value = np.minimum(value, 0.5)
     usual = of_references.arrays["test"]
     scatter = np.square(own.arrays["test"] - usual.mean(axis=0)).mean()
     widening = np.sqrt(max(1, scatter / max(usual.var(axis=0).mean(), RESOLUTION**2)))
     return Position(
-        value=(trace(own)[0] - scores.mean()) / unit, error=widening * scores.std(ddof=1) / unit
+        value=value[0],
+        error=widening * values.std(ddof=1),
+        reference_values=values.tolist(),
+        weight=spread * unit / (held_out[1].std() or unit),
     )
 
 

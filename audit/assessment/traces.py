@@ -17,6 +17,8 @@ from audit.statistics.scoring import Features, shared_features
 
 _ATTACK = ATTACKS["discriminant"]
 _FEWEST_RUNS = 8
+_LEAST_UNIT = 4
+"""In deviations of the references, so that a faint trace does not magnify their noise."""
 _FALSE_LAPSES = 0.01
 """The share of honest audits that a Gaussian tail would give a lapse."""
 
@@ -56,7 +58,8 @@ def traces(unlearned: Outputs, references: Outputs, originals: Outputs) -> Trace
         trace = Trace.learnt(originals[other], references[other])
         scores = np.stack([trace(unlearned[own]), trace(references[own])])
         zero = np.median(scores[1])
-        if (unit := np.median(trace(originals[own])) - zero) > 0:
+        unit = max(np.median(trace(originals[own])) - zero, _LEAST_UNIT * scores[1].std())
+        if unit > 0:
             found[:, own] = (scores - zero) / unit
     before = set(_identities(originals))
     if not before.isdisjoint(_identities(references)):  # Coarse outputs repeat by chance.

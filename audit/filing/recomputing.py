@@ -121,7 +121,9 @@ def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
     criteria, ranks = findings.criteria, certificate.ranks
     if ranks:
         worlds = np.array(ranks.reference_scores), np.array(ranks.original_scores)
-        expected = placed(ranks.score, *worlds, ranks.centre, criteria.delta, criteria.confidence)
+        expected = placed(
+            ranks.score, *worlds, ranks.centre, ranks.position, criteria.delta, criteria.confidence
+        )
         what = "The two ranks on the forgotten rows, and their bound,"
         yield _agreement("Ranks of the file", ranks, expected, "certificate.ranks", what)
     if not (test := ranks or certificate.match):

@@ -23,6 +23,9 @@ class Position(Part):
     value: float
     error: float
     """The references' deviation, widened as far as the model is unusual on held-out records."""
+    reference_values: list[float]
+    weight: float
+    """From other runs: in the rank among the references, a position counts as so large a score."""
 
 
 class Ranks(Part):
@@ -36,7 +39,7 @@ class Ranks(Part):
     centre: float
     """Of the references, from other runs. Standing out is measured from it."""
     among_references: float
-    """Two-sided p-value. Small: the model stands out among the references."""
+    """Small: it stands out among the references, by its score to either side or by its position."""
     among_originals: float
     """Small: the model stands out among the originals, towards the references."""
     recipe: float

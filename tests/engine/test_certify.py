@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import tomllib
+from functools import partial
 from hashlib import sha256
 
 import numpy as np
@@ -89,9 +90,13 @@ def test_an_honest_retrain_passes_and_no_edited_receipt_makes_it_proven(folder):
 
 
 def test_a_genuine_receipt_proves_a_file(folder, monkeypatch):
-    monkeypatch.setattr("audit.deployment.Run", lambda: run(1))
-    audit.unlearn(folder / "audit.toml", "retrain", None, folder / "seeded.pt")
-    assert certify(folder, folder / "seeded.pt") == (0, "proven", ["proof"])
+    """One honest model in twenty stands out by chance, and then gets no proof."""
+    found = set()
+    for seed in range(3):
+        monkeypatch.setattr("audit.deployment.Run", partial(run, seed))
+        audit.unlearn(folder / "audit.toml", "retrain", None, folder / f"{seed}.pt")
+        found.add(certify(folder, folder / f"{seed}.pt")[:2])
+    assert found - {(4, "inconclusive")} == {(0, "proven")}
 
 
 def changed(path, change):

@@ -19,14 +19,15 @@ METHODS = [method("m", verdict) for verdict in ("proven", "passed", "inconclusiv
 
 def ranked(score=0.0, separation=6.0, recipe=0.5, position=0.0):
     originals = REFERENCES[::-1] + separation
+    place = Position(value=position, error=0.15, reference_values=0.15 * REFERENCES, weight=6)
     return Ranks(
         score=score,
         reference_scores=REFERENCES,
         original_scores=originals,
         centre=0,
         recipe=recipe,
-        position=Position(value=position, error=0.15),
-        **placed(score, REFERENCES, originals, 0, CRITERIA.delta, CRITERIA.confidence),
+        position=place,
+        **placed(score, REFERENCES, originals, 0, place, CRITERIA.delta, CRITERIA.confidence),
     )
 
 
