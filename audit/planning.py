@@ -8,6 +8,7 @@ from pathlib import Path
 from audit import limits
 from audit.bounds.betting import runs_needed
 from audit.data.division import Remarks, divide
+from audit.data.fitting import fitted, left_out_hint
 from audit.data.source import read_source
 from audit.digests import PACKAGES, digest, digest_source
 from audit.entrants import entrants
@@ -94,10 +95,11 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
     audit, faults = settings.audit, Faults()
     data = read_source(settings.data, find.base, as_table=settings.learner.estimator is not None)
     with faults.gathered():
+        division, remarks = divide(data, settings, find.base)
+        data, division = fitted(data, division)
+    with faults.gathered():
         learner = make_learner(settings.learner, data, find)
         faults += [f"learner: {fault}" for fault in learner.objections(data.inputs.shape[1:])]
-    with faults.gathered():
-        division, remarks = divide(data, settings, find.base)
     faults.raise_any()
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(division.clients))})
@@ -116,12 +118,17 @@ def _check_models(setup: Setup, audit: AuditSettings) -> None:
     if not learner.is_network and audit.threat_model == "weights":
         raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
     if learner.is_network and not learner.is_built_in:
-        with UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "").blamed():
-            shape = logits(setup.blueprint, setup.train[:2]).shape
+        code = UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "")
+        hint = left_out_hint(setup.data)
+        try:
+            with code.blamed():
+                shape = logits(setup.blueprint, setup.train[:2]).shape
+        except InputError as error:
+            raise InputError(f"{error}{hint}") from error
         if shape != (2, classes):
             raise InputError(
                 f"learner.network gives outputs of shape {shape} for 2 rows, and the data has "
-                f"{classes} classes"
+                f"{classes} classes{hint}"
             )
     records = sum(len(records) for records in setup.bench.attacked.values())
     if (values := audit.runs * records * classes) > limits.OUTPUT_VALUES:

@@ -1,4 +1,4 @@
-"""One column of a table as features: a number, or a column for each category."""
+"""The columns of a table as features: a number, or an input for each category."""
 
 from contextlib import suppress
 
@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from audit import limits
-from audit.data.dataset import Coded, check_size
-from audit.errors import InputError
+from audit.data.dataset import Cells, Coded, check_size
+from audit.errors import Faults, InputError
 
 MISSING = ("", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 
@@ -19,7 +19,32 @@ _GROUPED = {
 }
 
 
-def typed(column: pd.Series, where: str, decimal: str | None, categorical: bool) -> pd.Series:
+def typed_table(cells: Cells) -> pd.DataFrame:
+    faults, columns = Faults(), {}
+    for name, column in cells.table.items():
+        with faults.gathered():
+            where = f"{cells.path}, column {name!r}"
+            columns[name] = _typed(column, where, cells.decimal, name in cells.categorical)
+    faults.raise_any()
+    check_size(len(cells.table), len(columns), cells.path)
+    return pd.DataFrame(columns)
+
+
+def encoded(cells: Cells) -> NDArray[np.float32]:
+    """[rows, features], with an input for every category and gap of any row."""
+    table, faults, blocks = typed_table(cells), Faults(), []
+    for name, column in table.items():
+        with faults.gathered():
+            if column.dtype == object:
+                where = f"{cells.path}, column {name!r}"
+                _check_categories(column, where, name in cells.categorical)
+            blocks.append(features(column, np.ones(len(table), dtype=bool)))
+    faults.raise_any()
+    check_size(len(table), sum(block.shape[1] for block in blocks), cells.path)
+    return np.hstack(blocks)
+
+
+def _typed(column: pd.Series, where: str, decimal: str | None, categorical: bool) -> pd.Series:
     """Numbers, or words as they are spelt; NaN where a value is missing."""
     numbers = None if categorical else _numbers(column, where, decimal)
     if numbers is None:
@@ -31,12 +56,16 @@ def typed(column: pd.Series, where: str, decimal: str | None, categorical: bool)
     return pd.Series(numbers, column.index)
 
 
-def features(column: pd.Series, where: str, categorical: bool) -> NDArray[np.float32]:
-    """[rows, features] of a typed column. Numbers with gaps get a second feature to mark them."""
+def features(column: pd.Series, kept: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """[rows, features] of a typed column. Only the `kept` rows decide which features there are.
+
+    Numbers get a second feature to mark gaps. A category that no kept row has is all zeros.
+    """
     if column.dtype == object:
-        return _categories(column, where, categorical)
-    gaps = column.isna()
-    return np.column_stack([column, gaps] if gaps.any() else [column]).astype(np.float32)
+        codes = Coded.loose(column.fillna("")).codes
+        return np.equal.outer(codes, np.unique(codes[kept])).astype(np.float32)
+    gaps = column.isna().to_numpy()
+    return np.column_stack([column, gaps] if gaps[kept].any() else [column]).astype(np.float32)
 
 
 def is_missing(column: pd.Series) -> pd.Series:
@@ -87,7 +116,7 @@ def _read(text: pd.Series, mark: str) -> pd.Series:
     return pd.to_numeric(text, errors="coerce").astype(np.float64)
 
 
-def _categories(column: pd.Series, where: str, declared: bool) -> NDArray[np.float32]:
+def _check_categories(column: pd.Series, where: str, declared: bool) -> None:
     text = column.fillna("").astype(str)
     distinct = text.nunique()
     if distinct > limits.CATEGORIES or (not declared and distinct > max(20, len(text) // 2)):
@@ -97,5 +126,3 @@ def _categories(column: pd.Series, where: str, declared: bool) -> NDArray[np.flo
             "data.ignore"
         )
     check_size(len(text), distinct, where)
-    coded = Coded.loose(text)
-    return np.eye(len(coded.names), dtype=np.float32)[coded.codes]

@@ -3,13 +3,15 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from audit import limits
+from audit.digests import digest
 from audit.errors import InputError, listed
 
 Indices = NDArray[np.int64]
@@ -34,6 +36,8 @@ class Coded:
     names: list[str]
     numbers: list[str] | None = None
     """What the file calls each name, where it holds numbers that stand for the names."""
+    spellings: "Coded | None" = field(default=None, compare=False)
+    """Each row as it is written, where several spellings make one name."""
 
     @classmethod
     def exact(cls, values: ArrayLike) -> "Coded":
@@ -49,7 +53,18 @@ class Coded:
         spelled = dict(zip(reversed(keys), reversed(exact.names), strict=True))
         places = {key: place for place, key in enumerate(sorted(spelled))}
         names = [f"{key[1]:.15g}" if key[0] == 0 else spelled[key] for key in places]
-        return cls(np.array([places[key] for key in keys], dtype=np.int64)[exact.codes], names)
+        codes = np.array([places[key] for key in keys], dtype=np.int64)[exact.codes]
+        return cls(codes, names, spellings=exact)
+
+    def among(self, rows: NDArray[np.bool_]) -> "Coded":
+        """Only the names that these rows have, as they spell them. Any other gets the code -1."""
+        used, places = np.unique(self.codes[rows]), np.full(len(self.names), -1, dtype=np.int64)
+        places[used] = np.arange(len(used))
+        names = [self.names[code] for code in used]
+        if spelt := self.spellings:
+            names = Coded.loose([spelt.names[code] for code in np.unique(spelt.codes[rows])]).names
+        numbers = self.numbers and [self.numbers[code] for code in used]
+        return Coded(places[self.codes], names, numbers)
 
     def find(self, wanted: Iterable[str], what: str) -> list[int]:
         """The codes of these names, once each, in the order given."""
@@ -90,7 +105,19 @@ def check_size(rows: int, features: int, where: object) -> None:
 
 
 @dataclass(frozen=True)
+class Cells:
+    """A table's feature columns as they were read, and the settings that say how to type them."""
+
+    table: pd.DataFrame
+    path: Path
+    decimal: str | None
+    categorical: frozenset[str]
+
+
+@dataclass(frozen=True)
 class Dataset:
+    """A reader encodes by all rows. No model sees that: `fitting.fitted` encodes it again."""
+
     name: str
     inputs: NDArray[np.float32] | NDArray[np.uint8]
     """[rows, features] with NaN for a missing value, or [rows, channels, height, width]."""
@@ -103,6 +130,18 @@ class Dataset:
     """The features as an estimator reads them. `inputs` then holds only each row's number."""
     groups: Coded | None = None
     """By which accuracy is reported."""
+    validation: NDArray[np.bool_] | None = None
+    """The held-out rows that the user's split names for validation, if it names any."""
+    cells: Cells | None = None
+    """Of a table, until its encoding is fitted."""
+    left_out: tuple[str, ...] = ()
+    """What fitting left out, in words for a message."""
+    source_sha256: str | None = None
+    """The digest of the data as it was read, where fitting has changed it."""
+
+    def sha256(self) -> str:
+        table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
+        return digest(self.inputs, self.labels.codes, self.labels.names, table)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)

@@ -30,6 +30,8 @@ class Division:
     test: Indices
     kind: RequestKind
     classes: tuple[int, ...]
+    removed: Indices
+    """Held-out rows that the request covers. They are neither validation nor test rows."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,17 @@ def divide(data: Dataset, settings: AuditFile, base: Path) -> tuple[Division, Re
     clients = _clients(data, train, settings.learner.federated, seed)
     classes = tuple(data.labels.find(settings.forget.classes or (), "forget.classes"))
     forgotten = _forgotten(data, train, clients, classes, settings) | named.rows[train]
-    share = min(_VALIDATION_SHARE, _MOST_VALIDATION / held_out.sum())
-    validation = held_out & _draw(data, share, stream(seed, "validation"), held_out)
+    covered = _covered(data, named, train, forgotten, classes, settings.forget)
+    validation = _validation(data, held_out & ~covered, seed)
+    test = held_out & ~(validation if data.validation is None else data.validation)
+    if not classes:  # The report gives the accuracy on a forgotten class, so its test rows stay.
+        test &= ~covered
+    removed = np.flatnonzero(held_out & ~validation & ~test)
     kind: RequestKind = (
         "classes" if classes else "clients" if settings.forget.clients else "records"
     )
-    rows = np.flatnonzero(validation), np.flatnonzero(held_out & ~validation)
-    division = Division(train, forgotten, clients.codes, *rows, kind, classes)
+    rows = np.flatnonzero(validation), np.flatnonzero(test)
+    division = Division(train, forgotten, clients.codes, *rows, kind, classes, removed)
     unlearnt = _only_held_out(data, named.rows, train, settings.forget)
     if unlearnt and not forgotten.any():
         raise InputError(
@@ -90,6 +96,37 @@ def _forgotten(
     if forget.clients:
         return np.isin(clients.codes, clients.find(forget.clients, "forget.clients"))
     return np.isin(data.labels.codes[train], classes)
+
+
+def _covered(
+    data: Dataset,
+    named: Named,
+    train: Indices,
+    forgotten: Mask,
+    classes: tuple[int, ...],
+    forget: ForgetSettings,
+) -> Mask:
+    """The rows that the request covers, on either side of the split.
+
+    A request for rows or clients may leave some of a person's training rows. If it leaves none,
+    it covers the whole person.
+    """
+    if classes:
+        return np.isin(data.labels.codes, classes)
+    rows = named.rows.copy()
+    rows[train[forgotten]] = True
+    if forget.clients and data.clients:
+        rows |= np.isin(data.clients.codes, data.clients.find(forget.clients, "forget.clients"))
+    gone = np.setdiff1d(data.people[rows], data.people[train[~forgotten]])
+    return rows | np.isin(data.people, gone)
+
+
+def _validation(data: Dataset, candidates: Mask, seed: int) -> Mask:
+    """Drawn among the candidates alone, so that no other row has a say in which are taken."""
+    if data.validation is not None:
+        return candidates & data.validation
+    share = min(_VALIDATION_SHARE, _MOST_VALIDATION / max(1, int(candidates.sum())))
+    return candidates & _draw(data, share, stream(seed, "validation"), candidates)
 
 
 def _only_held_out(data: Dataset, named: Mask, train: Indices, forget: ForgetSettings) -> list[str]:
@@ -150,5 +187,10 @@ def _check(data: Dataset, division: Division) -> None:
     retained = np.unique(labels[~division.forgotten])
     if len(retained) < 2:
         raise InputError("the request leaves fewer than two classes to train on; forget less")
+    if not len(division.test):
+        raise InputError(
+            f"no test row is left: of the held-out rows, {len(division.validation):,} are for "
+            f"validation and the request covers {len(division.removed):,}; hold out others to test"
+        )
     if not np.isin(data.labels.codes[division.test], retained).any():
         raise InputError("no test row is of a class that remains; hold out more rows")

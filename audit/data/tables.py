@@ -5,15 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from audit.data.columns import features, is_missing, typed
-from audit.data.dataset import Coded, Dataset, check_once, check_size, class_labels, folded
+from audit.data.columns import encoded, is_missing, typed_table
+from audit.data.dataset import Cells, Coded, Dataset, check_once, check_size, class_labels, folded
 from audit.data.frames import read_frame
 from audit.errors import Faults, InputError, listed
 from audit.settings import DataSettings
 
-_HELD_OUT = {"train": False, "training": False, "test": True, "testing": True}
+_SIDES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
 
 
 def read_table(
@@ -21,7 +24,7 @@ def read_table(
 ) -> Dataset:
     """Every column that is not named for another purpose is a feature."""
     path = source if isinstance(source, Path) else Path("DataFrame")
-    (table, spellings), held_out = _frame(source, path, settings), None
+    (table, spellings), held_out, validation = _frame(source, path, settings), None, None
     if test:
         extra, _ = _frame(test, test, settings)
         if differing := set(table.columns) ^ set(extra.columns):
@@ -31,19 +34,25 @@ def read_table(
         table = pd.concat([table, extra])
     roles = _roles(table, path, settings)
     if "split" in roles:
-        held_out = _split(roles["split"], f"{path}, column {settings.split!r}")
+        sides = _split(roles["split"], f"{path}, column {settings.split!r}").to_numpy()
+        held_out = sides != "train"
+        validation = sides == "validation" if "validation" in sides else None
     groups = _groups(table, path, settings)
     others = [*(str(column.name) for column in roles.values()), *map(folded, settings.ignore)]
-    table = _typed(table.drop(columns=others), path, settings)
+    categorical = frozenset(map(folded, settings.categorical))
+    cells = Cells(table.drop(columns=others), path, settings.decimal, categorical)
+    typed = typed_table(cells) if as_table else None
     return Dataset(
         path.name,
-        np.empty((len(table), 0), np.float32) if as_table else _encoded(table, path, settings),
+        np.empty((len(table), 0), np.float32) if as_table else encoded(cells),
         class_labels(roles["label"], f"{path}, column {settings.label!r},"),
         Coded.exact(roles["id"]) if "id" in roles else None,
         Coded.loose(roles["client"]) if "client" in roles else None,
         held_out,
-        table.rename(columns=spellings).reset_index(drop=True) if as_table else None,
+        None if typed is None else typed.rename(columns=spellings).reset_index(drop=True),
         groups,
+        validation,
+        cells,
     )
 
 
@@ -110,31 +119,11 @@ def _roles(table: pd.DataFrame, path: Path, settings: DataSettings) -> dict[str,
     return roles
 
 
-def _split(column: pd.Series, where: str) -> NDArray[np.bool_]:
-    sides = column.astype(str).str.lower()
-    if len(other := column[~sides.isin(_HELD_OUT)]):
+def _split(column: pd.Series, where: str) -> pd.Series:
+    sides = column.astype(str).str.lower().map(_SIDES)
+    if len(other := column[sides.isna()]):
         raise InputError(
-            f'{where}, row {other.index[0]}: {other.iloc[0]!r} is not "train" or "test"'
+            f'{where}, row {other.index[0]}: {other.iloc[0]!r} is not "train", "validation" or '
+            '"test"; correct it'
         )
-    return sides.map(_HELD_OUT).to_numpy(bool)
-
-
-def _typed(table: pd.DataFrame, path: Path, settings: DataSettings) -> pd.DataFrame:
-    categorical, faults, columns = set(map(folded, settings.categorical)), Faults(), {}
-    for name in table.columns:
-        with faults.gathered():
-            where = f"{path}, column {name!r}"
-            columns[name] = typed(table[name], where, settings.decimal, name in categorical)
-    faults.raise_any()
-    check_size(len(table), len(columns), path)
-    return pd.DataFrame(columns)
-
-
-def _encoded(table: pd.DataFrame, path: Path, settings: DataSettings) -> NDArray[np.float32]:
-    categorical, faults, blocks = set(map(folded, settings.categorical)), Faults(), []
-    for name in table.columns:
-        with faults.gathered():
-            blocks.append(features(table[name], f"{path}, column {name!r}", name in categorical))
-    faults.raise_any()
-    check_size(len(table), sum(block.shape[1] for block in blocks), path)
-    return np.hstack(blocks)
+    return sides

@@ -100,14 +100,18 @@ class Setup:
 
     @cached_property
     def data_sha256(self) -> str:
-        data = self.data
-        table = None if data.table is None else (list(map(str, data.table)), data.fingerprints())
-        return digest(data.inputs, data.labels.codes, data.labels.names, table)
+        """Of the data as it was read, whatever the request."""
+        return self.data.source_sha256 or self.encoded_sha256
+
+    @cached_property
+    def encoded_sha256(self) -> str:
+        """Of the data as models see it. It differs where fitting left something out."""
+        return self.data.sha256()
 
     @cached_property
     def original_sha256(self) -> str:
         """Of all that the original models depend on. Other requests can reuse them."""
-        rows = self.data_sha256, self.division.train, self.division.clients
+        rows = self.data_sha256, self.encoded_sha256, self.division.train, self.division.clients
         return digest(rows, self.learner.model_dump(), self.seed, vars(self.machine))
 
     @cached_property

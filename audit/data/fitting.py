@@ -1,0 +1,100 @@
+"""Fitting the encoding and the list of classes on the rows that stay.
+
+Both are part of every model, so neither may depend on a requested or deleted person.
+docs/guarantees.md states the rules.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from audit.data.columns import features, typed_table
+from audit.data.dataset import Cells, Coded, Dataset
+from audit.data.division import Division
+from audit.data.request import Mask
+from audit.errors import InputError, listed
+
+
+def fitted(data: Dataset, division: Division) -> tuple[Dataset, Division]:
+    """The data as models see it, and the division with its classes numbered to match.
+
+    Every row keeps its number. One whose class is dropped has the label -1, and is in no part.
+    """
+    kept = np.zeros(len(data.inputs), dtype=bool)
+    kept[np.r_[division.train[~division.forgotten], division.validation, division.test]] = True
+    kept &= ~np.isin(data.labels.codes, division.classes)
+    labels = _labels(data, division, kept)
+    fit = replace(data, labels=labels, cells=None)
+    if len(labels.names) < len(data.labels.names):
+        fit = replace(fit, left_out=("a class",))
+    if data.cells:
+        fit = _encoded(fit, data.cells, kept)
+    same_table = data.table is None or data.table.equals(fit.table)
+    if not (same_table and fit.inputs is data.inputs and labels.names == data.labels.names):
+        fit = replace(fit, source_sha256=data.sha256())
+    classes = (int(labels.codes[data.labels.codes == code][0]) for code in division.classes)
+    return fit, replace(division, classes=tuple(classes))
+
+
+def left_out_hint(data: Dataset) -> str:
+    """To append to the message that a network or its file has the wrong shape. Often empty."""
+    if not data.left_out:
+        return ""
+    return (
+        f"\nOnly rows that are forgotten or deleted have {', or '.join(data.left_out)}. A network "
+        f"with a place for that still shows them, so it must have {data.inputs[0].size:,} inputs "
+        f"and {len(data.labels.names):,} classes: build it so, and train it with the method retrain"
+    )
+
+
+def _labels(data: Dataset, division: Division, kept: Mask) -> Coded:
+    """Forgotten rows need their labels, so a class that is theirs alone stays or is an error."""
+    staying, own = data.labels.among(kept), np.zeros_like(kept)
+    own[division.train[division.forgotten]] = True
+    own &= staying.codes < 0
+    labels = data.labels.among(kept | own)
+    shows = data.table is None or _label_type(labels) != _label_type(staying)
+    if own.any() and shows and not division.classes:
+        raise InputError(
+            f"forget: only the requested rows have the class {listed(data.labels.among(own).names)}"
+            ", so a model's list of classes would still show them; give those rows a class that "
+            "others have, or list their ids in data.deleted, which drops the class"
+        )
+    return labels
+
+
+def _label_type(labels: Coded) -> str:
+    """An estimator gets its labels as integers, as floats, or as text if any is no number."""
+    numbers = pd.to_numeric(pd.Series(labels.names), errors="coerce")
+    return "text" if numbers.isna().any() else numbers.dtype.name
+
+
+def _encoded(data: Dataset, cells: Cells, kept: Mask) -> Dataset:
+    whole = typed_table(cells)
+    staying = cells.table[kept].copy()
+    for name in cells.table.columns[cells.table[~kept].isna().any()]:
+        staying[name] = staying[name].infer_objects()  # A gap turns booleans into objects.
+    staying = typed_table(replace(cells, table=staying))
+    columns = {name: _following(staying[name], whole[name], kept) for name in whole.columns}
+    if data.table is not None:
+        return replace(data, table=pd.DataFrame(columns).set_axis(data.table.columns, axis=1))
+    blocks = {name: features(column, kept) for name, column in columns.items()}
+    inputs = np.hstack(list(blocks.values()))
+    if np.array_equal(inputs, data.inputs, equal_nan=True):
+        return data
+    everyone = np.ones_like(kept)
+    changed = [
+        name for name in blocks if blocks[name].shape != features(whole[name], everyone).shape
+    ]
+    left_out = [f"a category or gap in column {listed(changed)}"] if changed else []
+    return replace(data, inputs=inputs, left_out=(*left_out, *data.left_out))
+
+
+def _following(staying: pd.Series, whole: pd.Series, kept: Mask) -> pd.Series:
+    """The whole column in the type of the kept rows, which keep the values that they have alone."""
+    if staying.dtype == object:
+        return whole.reset_index(drop=True)
+    numbers = np.empty(len(whole))
+    numbers[kept], numbers[~kept] = staying, pd.to_numeric(whole[~kept], errors="coerce")
+    return pd.Series(numbers)
