@@ -30,7 +30,7 @@ def fitted(data: Dataset, division: Division) -> tuple[Dataset, Division]:
         fit = replace(fit, left_out=("a class",))
     if data.cells:
         fit = _encoded(fit, data.cells, kept)
-    same_table = data.table is None or data.table.equals(fit.table)
+    same_table = fit.table is None or data.table is None or data.table.equals(fit.table)
     if not (same_table and fit.inputs is data.inputs and labels.names == data.labels.names):
         fit = replace(fit, source_sha256=data.sha256())
     classes = (int(labels.codes[data.labels.codes == code][0]) for code in division.classes)
