@@ -101,7 +101,7 @@ class Receipt(Part):
 
 
 def _subject_sha256(setup: Setup) -> str:
-    return keyed(digest(setup.data_sha256, vars(setup.division), setup.learner.model_dump()))
+    return keyed(digest(setup.encoded_sha256, vars(setup.division), setup.learner.model_dump()))
 
 
 def _key_sha256() -> str:
@@ -109,7 +109,7 @@ def _key_sha256() -> str:
 
 
 def _training_sha256(setup: Setup) -> str:
-    return digest(setup.data_sha256, setup.division.train, setup.division.validation)
+    return digest(setup.encoded_sha256, setup.division.train, setup.division.validation)
 
 
 def receipt_path(model: Path) -> Path:

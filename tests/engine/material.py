@@ -40,7 +40,7 @@ def customers(people=60):
             "city": rng.choice(["Graz", "Łódź", "Porto, north"], rows),
         }
     )
-    table.loc[3, "visits"] = np.nan
+    table.loc[3::20, "visits"] = np.nan
     table["churned"] = np.where(table["income"] + rng.normal(0, 1500, rows) > 5000, "yes", "no")
     return table
 
