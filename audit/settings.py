@@ -6,6 +6,7 @@ from re import Pattern
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeInt,
@@ -34,12 +35,24 @@ Code = Annotated[str | Callable[..., Any], Field(union_mode="left_to_right")]
 Ids = Annotated[list[Name] | Path, Field(union_mode="left_to_right")]
 
 
+def _text_codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError('name an encoding, such as "utf-8", "cp1252" or "utf-16"') from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_text_codec)]
+
+
 class DataSettings(Settings):
     source: Any
     """A path or a name; from Python also a DataFrame or a torch Dataset."""
     label: Name | None = None
     id: Name | None = None
     id_pattern: Pattern[str] | None = None
+    similar_ids: Literal["same_person", "different_people"] | None = None
     client: Name | None = None
     group: Name | None = None
     test: Path | None = None
@@ -49,9 +62,12 @@ class DataSettings(Settings):
     categorical: Names = Field(default_factory=list)
     columns: Names | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: Encoding | None = None
+    sheet: Name | None = None
     folder: Path | None = None
     image_size: PositiveInt | None = None
     deleted: Ids | None = None
+    accept_deleted_not_found: bool = False
 
     @model_validator(mode="after")
     def _one_split(self) -> Self:
@@ -66,10 +82,13 @@ class ForgetSettings(Settings):
     classes: Names | None = None
     clients: Names | None = None
     random: PositiveInt | None = None
+    accept_not_found: bool = False
+    encoding: Encoding | None = None
 
     @model_validator(mode="after")
     def _one_request(self) -> Self:
-        given = [key for key, value in self if value is not None]
+        kinds = "ids", "rows", "classes", "clients", "random"
+        given = [key for key in kinds if getattr(self, key) is not None]
         if len(given) != 1:
             found = " and ".join(given) or "none"
             raise ValueError(f"give one of ids, rows, classes, clients or random; found {found}")

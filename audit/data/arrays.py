@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from audit.data.dataset import Coded, Dataset, check_size, class_labels
+from audit.data.ids import check_clients_differ, id_texts
 from audit.errors import InputError, listed
 from audit.settings import DataSettings
 
@@ -47,15 +48,20 @@ def from_arrays(name: str, arrays: Arrays, settings: DataSettings) -> Dataset:
         values = np.concatenate([part.ravel() for part in found])
         if (gaps := np.flatnonzero(pd.isna(values))).size:
             raise InputError(f"{name}: {keys[0]} is NaN in row {listed(gaps)}; fill it in")
-        return values
+        return values.astype(values.dtype.newbyteorder("="))
 
+    def ids(key: str) -> pd.Series:
+        return id_texts(pd.Series(column(key)), f"{name}, array {key!r}")
+
+    if settings.client and settings.similar_ids == "different_people":
+        check_clients_differ(ids(settings.client))
     labels = class_labels(column(*([settings.label] if settings.label else _LABELS)), name)
     return Dataset(
         name,
         _inputs(name, parts),
         _named(labels, arrays.get("classes")),
-        Coded.exact(column(settings.id)) if settings.id else None,
-        Coded.loose(column(settings.client)) if settings.client else None,
+        Coded.exact(ids(settings.id)) if settings.id else None,
+        Coded.loose(ids(settings.client)) if settings.client else None,
         np.repeat([False, True], sizes) if len(parts) == 2 else None,
     )
 

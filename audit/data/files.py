@@ -29,6 +29,24 @@ def read_text(path: Path) -> str:
         return path.read_text(ENCODING)
 
 
+def text_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    """Of a table or a list, each with its line ending."""
+    with reading(path), path.open(encoding=encoding or ENCODING, newline="") as file:
+        try:
+            # Each of several joined files may begin with a byte-order mark.
+            yield from (line.removeprefix("\ufeff") for line in file)
+        except UnicodeError as error:
+            raise not_text(path, encoding) from error
+
+
+def not_text(path: Path, encoding: str | None) -> InputError:
+    return InputError(
+        f"{path} is not {encoding or 'UTF-8'} text; save it as "
+        'CSV in UTF-8. An audit file can also name the encoding, such as "cp1252" or "utf-16", in '
+        "data.encoding or forget.encoding"
+    )
+
+
 def read_bytes(path: Path) -> bytes:
     with reading(path):
         return path.read_bytes()

@@ -1,55 +1,69 @@
-"""The list of ids to forget, and the people of the data whom they name."""
+"""The form in which ids are compared, and the ids that have lost digits on their way here."""
 
-from collections import defaultdict
-from pathlib import Path
+import re
+import unicodedata
 
-from audit.data.dataset import Coded, check_once, folded
-from audit.data.delimited import has_column, read_delimited
-from audit.data.files import read_text
+import numpy as np
+import pandas as pd
+
+from audit.data.dataset import Coded
 from audit.errors import InputError, listed
 
-
-def read_ids(path: Path, column: str) -> list[str]:
-    """A table with the data's id column, or bare ids, one to a line."""
-    if has_column(path, column):
-        table = read_delimited(path, column).rename(columns=folded)[[folded(column)]]
-        check_once(table.columns, path)
-        cells = list(table.iloc[:, 0])
-    else:
-        cells = [_unquoted(line.strip().rstrip(",;")) for line in read_text(path).splitlines()]
-        if any(mark in cell for cell in cells for mark in ",;\t"):
-            raise InputError(
-                f"{path} has several values on a line and no column {column!r}; give that header, "
-                "or one id to a line"
-            )
-    if not any(cells):
-        raise InputError(f"{path} lists no ids; give one to a line")
-    return [cell for cell in cells if cell]
+_WHOLE_NUMBER = re.compile(r"([0-9]+)(?:\.00?)?")  # 1.000 may be a thousand.
+_ROUNDED = r"\s*-?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+\s*"
 
 
-def _unquoted(cell: str) -> str:
-    return cell.removeprefix('"').removesuffix('"').replace('""', '"').strip()
+def canonical_id(name: str, exact: bool = False) -> str:
+    """The one form in which ids are compared. Hashes of it may be stored, so it must not change.
+
+    Case, Unicode forms, invisible marks and stray spaces do not count, nor do a whole number's
+    leading zeros and `.0`. With `exact`, for data in which `K1` and `k1` or `007` and `7` are two
+    people, only the spaces around an id and the way its accents are encoded do not count.
+    """
+    if exact:
+        return unicodedata.normalize("NFC", name).strip()
+    if not name.isascii():
+        visible = "".join(sign for sign in name if unicodedata.category(sign) != "Cf")
+        name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+    name = " ".join(name.lower().split())
+    number = _WHOLE_NUMBER.fullmatch(name)
+    return number[1].lstrip("0") or "0" if number else name
 
 
-def match_ids(wanted: list[str], ids: Coded, key: str) -> tuple[list[int], list[str]]:
-    """The people found, and the ids not found. Other case matches where that leaves no doubt."""
-    found = {name: code for code, name in enumerate(ids.names)}
-    if any(name not in found for name in wanted):
-        alike = defaultdict(list)
-        for name, code in found.items():
-            alike[folded(name)].append(code)
-        sure = {name: alike[folded(name)][0] for name in wanted if len(alike[folded(name)]) == 1}
-        found = sure | found
-    missing = [name for name in dict.fromkeys(wanted) if name not in found]
-    spelled = {_bare(name): name for name in ids.names} if missing else {}
-    if near := [name for name in missing if _bare(name) in spelled]:
+def id_texts(cells: pd.Series, where: str) -> pd.Series:
+    """Ids of any type as text, with their gaps. Refuses those that may have been rounded."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = pd.Series(np.asarray(cells), cells.index)
+    if cells.dtype.kind in "iub":
+        return cells.astype(object).astype(str).mask(cells.isna())
+    if not isinstance(cells.dtype, pd.StringDtype):
+        kind = getattr(cells.dtype, "numpy_dtype", None) if cells.dtype.kind == "f" else None
+        values = cells.to_numpy(kind, na_value=np.nan) if kind else cells.to_numpy()
+        cells = pd.Series(map(_text, values), cells.index, dtype=object).mask(cells.isna())
+    if len(rounded := cells[cells.astype(str).str.fullmatch(_ROUNDED, na=False)]):
         raise InputError(
-            f"{key}: the data has no id {listed(near)}; it has "
-            f"{listed(spelled[_bare(name)] for name in near)}. "
-            "A spreadsheet may have changed them: write them as the data does"
+            f"{where}: {len(rounded):,} of the ids may have lost digits, as long numbers do in a "
+            f"spreadsheet or a column of floats: {listed(rounded.unique())}. Export them again "
+            "from their source, as text"
         )
-    return [found[name] for name in wanted if name in found], missing
+    return cells
 
 
-def _bare(name: str) -> str:
-    return folded(name).removesuffix(".0").lstrip("0")
+def check_clients_differ(names: pd.Series) -> None:
+    """Clients are compared as classes are, which must not join those declared to be different."""
+    spellings = names.dropna().astype(str).str.strip().drop_duplicates()
+    if len(alike := spellings[pd.Series(Coded.loose(spellings).codes).duplicated(False).array]):
+        raise InputError(
+            f"data.client: {listed(alike)} differ only in case or zeros, which does not tell "
+            "clients apart; give each client a name of its own, spelt one way"
+        )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    if abs(value) >= 2.0 ** (np.finfo(type(value)).nmant + 1):  # Neighbours share such a float.
+        return f"{value:.15E}"
+    return np.format_float_positional(value, trim="-")

@@ -1,17 +1,25 @@
 """The rows that a request names, and those of earlier deletions."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from audit.data.dataset import Dataset
-from audit.data.ids import match_ids, read_ids
-from audit.errors import InputError, listed
+from audit.data.ids import canonical_id, id_texts
+from audit.data.lists import read_ids
+from audit.data.people import People, is_zeroed
+from audit.errors import Faults, InputError, listed
 from audit.settings import AuditFile
 
 Mask = NDArray[np.bool_]
+
+_MOST_NAMED = 20
+_BROKEN_CELL = re.compile(r"#+|#N/?[AV]|#[A-Z/0]+[!?]")
 
 
 @dataclass(frozen=True)
@@ -20,35 +28,132 @@ class Named:
     """Empty for a request by class, by client or at random."""
     deleted: Mask
     not_found: list[str]
+    """Of `forget.ids`, where the audit file accepts that."""
+    deleted_not_found: list[str] = field(default_factory=list)
+    """Of `data.deleted`, likewise."""
+
+
+@dataclass(frozen=True)
+class _List:
+    key: str
+    ids: list[str] | Path | None
+    encoding: str | None
+    accepted: bool
+    accepting_key: str
 
 
 def named_rows(data: Dataset, settings: AuditFile, base: Path) -> Named:
-    forget, count = settings.forget, len(data.inputs)
+    forget, given, count = settings.forget, settings.data, len(data.inputs)
     if beyond := [row for row in forget.rows or () if row >= count]:
         raise InputError(
             f"forget.rows: there is no row {listed(beyond)}; rows count from 0 to {count - 1}"
         )
-    deleted, _ = _rows_of(settings.data.deleted, "data.deleted", data, settings, base)
-    rows, not_found = _rows_of(forget.ids, "forget.ids", data, settings, base)
+    people = People(data.ids.names if data.ids else [], given)
+    earlier = _List(
+        "data.deleted",
+        given.deleted,
+        given.encoding,
+        given.accept_deleted_not_found,
+        "data.accept_deleted_not_found",
+    )
+    asked = _List(
+        "forget.ids",
+        forget.ids,
+        forget.encoding or given.encoding,
+        forget.accept_not_found,
+        "forget.accept_not_found",
+    )
+    deleted, deleted_not_found = _rows_of(earlier, data, people, base)
+    rows, not_found = _rows_of(asked, data, people, base)
     if forget.ids and not rows.any():
-        raise InputError(
-            f"forget.ids: the data has no id {listed(not_found)}; its ids look like "
-            f"{listed(data.ids.names[:2] if data.ids else ())}"
-        )
+        raise InputError(_absent("forget.ids", not_found, people))
+    if forget.random and given.similar_ids is None:
+        spellings = (people.named(name) for name in people.names)
+        _check_whole("forget.random", (each for each in spellings if len(each) > 1), set(), people)
+    if forget.clients and data.clients:
+        id_texts(pd.Series(forget.clients), "forget.clients")
+        clients = People(data.clients.names, given)
+        leaving = data.clients.find(forget.clients, "forget.clients")
+        if not clients.exact:
+            similar = map(clients.similar, clients.spelt(leaving))
+            _check_whole("forget.clients", similar, set(leaving), clients)
     rows[forget.rows or []] = True
-    if (rows & deleted).any():
-        raise InputError("the request names someone who is in data.deleted; list them in one only")
-    return Named(rows, deleted, not_found)
+    if (both := rows & deleted).any():
+        raise InputError(
+            "the request names someone who is in data.deleted, "
+            f"{listed(people.spelt(np.unique(data.people[both])))}; list them in one only"
+        )
+    return Named(rows, deleted, not_found, deleted_not_found)
 
 
-def _rows_of(
-    ids: list[str] | Path | None, key: str, data: Dataset, settings: AuditFile, base: Path
-) -> tuple[Mask, list[str]]:
+def _rows_of(given: _List, data: Dataset, people: People, base: Path) -> tuple[Mask, list[str]]:
     """The rows of these people, and the ids that the data has not."""
-    if not ids:
+    wanted, column = given.ids, people.settings.id
+    if not wanted:
         return np.zeros(len(data.inputs), dtype=bool), []
-    if data.ids is None or settings.data.id is None:
-        raise InputError(f"{key} needs data.id, the column that holds the ids")
-    wanted = read_ids(base / ids.expanduser(), settings.data.id) if isinstance(ids, Path) else ids
-    found, not_found = match_ids(wanted, data.ids, key)
-    return np.isin(data.ids.codes, found), not_found
+    if data.ids is None or column is None:
+        raise InputError(f"{given.key} needs data.id, the column that holds the ids")
+    if isinstance(wanted, Path):
+        wanted = read_ids(base / wanted.expanduser(), column, people, given.encoding)
+    id_texts(pd.Series(wanted), given.key)
+    found = {place for name in wanted for place in people.named(name)}
+    missing = {canonical_id(name, people.exact): name for name in wanted if not people.named(name)}
+    faults = Faults(_not_found(given, list(missing.values()), people))
+    if not people.exact:
+        written = {canonical_id(name, exact=True) for name in wanted}
+        sure = {
+            place
+            for place in found
+            if len(people.named(people.names[place])) == 1
+            or canonical_id(people.names[place], exact=True) in written
+        }
+        with faults.gathered():
+            _check_whole(given.key, map(people.similar, people.spelt(sorted(found))), sure, people)
+    faults.raise_any()
+    return np.isin(data.ids.codes, list(found)), list(missing.values())
+
+
+def _not_found(given: _List, missing: list[str], people: People) -> Iterable[str]:
+    """Only an id that resembles none of the data can be accepted as absent."""
+    lost = [name for name in missing if is_zeroed(name) or _BROKEN_CELL.fullmatch(name)]
+    near = {name: places[0] for name in missing if (places := people.near(name))}
+    if lost:
+        yield (
+            f"{given.key}: the data has no id {listed(lost, _MOST_NAMED)}, which a spreadsheet "
+            "seems to have rounded or lost. Export the ids again from their source, as text"
+        )
+    if near:
+        yield (
+            f"{given.key}: the data has no id {listed(near, _MOST_NAMED)}; it has "
+            f"{listed(people.spelt(near.values()), _MOST_NAMED)}. Write each as the data does, "
+            "alone in its cell, or remove it if it is a title or someone else"
+        )
+    explained = {*lost, *near}
+    if not given.accepted and (absent := [name for name in missing if name not in explained]):
+        yield (
+            f"{_absent(given.key, absent, people)}. Correct each, or remove it if it is a heading. "
+            f"If these people have no rows in the data, set {given.accepting_key} = true"
+        )
+
+
+def _absent(key: str, names: list[str], people: People) -> str:
+    return (
+        f"{key}: the data has no id {listed(names, _MOST_NAMED)}; its ids look like "
+        f"{listed(people.names[:2])}"
+    )
+
+
+def _check_whole(key: str, groups: Iterable[list[int]], sure: set[int], people: People) -> None:
+    """Of ids that may be one person, all or none must be named."""
+    split = dict.fromkeys(tuple(group) for group in groups if not sure.issuperset(group))
+    if not split:
+        return
+    shown = "; ".join(listed(people.spelt(group)) for group in list(split)[:_MOST_NAMED])
+    more = f"; and {len(split) - _MOST_NAMED:,} more" if len(split) > _MOST_NAMED else ""
+    merging = all(len(people.named(people.names[group[0]])) == len(group) for group in split)
+    remedy = 'set data.similar_ids = "same_person"' if merging else "list every spelling"
+    raise InputError(
+        f"{key}: the data has ids that may be one person spelt in several ways: {shown}{more}. "
+        f"If so, {remedy}, or spell them alike in the data. If not, set data.similar_ids = "
+        '"different_people"'
+    )

@@ -11,6 +11,8 @@ from audit.data.arrays import Arrays, from_arrays, joined
 from audit.data.binary import read_arrays
 from audit.data.dataset import Coded, Dataset
 from audit.data.examples import from_dataset, from_folder
+from audit.data.frames import with_text_ids
+from audit.data.ids import canonical_id
 from audit.data.published import PUBLISHED
 from audit.data.tables import read_table
 from audit.errors import Faults, InputError, listed
@@ -18,8 +20,8 @@ from audit.runs.cache import cache_folder
 from audit.settings import DataSettings
 from audit.user_code import CodeFinder
 
-_TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet")
-_FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal")
+_TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
+_FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
 
 
 def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> Dataset:
@@ -27,6 +29,8 @@ def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> D
     data = _read(settings, base, as_table)
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
+    if data.ids and settings.similar_ids == "same_person":
+        data = replace(data, ids=_merged(data.ids))
     return data.as_table() if as_table else data
 
 
@@ -46,6 +50,9 @@ def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
     name = source.name if isinstance(source, Path) else type(source).__name__
     if isinstance(source, pd.DataFrame) or Path(name).suffix.lower() in _TABLES:
         _refuse(settings, name, "folder", "image_size")
+        if isinstance(source, pd.DataFrame):
+            source = source.reset_index(drop=source.index.names == [None])
+            source = with_text_ids(source, settings, name)
         return read_table(source, settings, test, as_table)
     _refuse(settings, name, *_FOR_TABLES, "folder")
     arrays = _arrays(source, settings)
@@ -72,6 +79,13 @@ def _arrays(source: object, settings: DataSettings) -> Arrays:
 def _refuse(settings: DataSettings, what: str, *keys: str) -> None:
     given = (key for key in keys if getattr(settings, key))
     Faults(f"data.{key} does not apply to {what}; remove it" for key in given).raise_any()
+
+
+def _merged(ids: Coded) -> Coded:
+    """One person for each canonical form, under the first of its spellings."""
+    spellings = pd.Series(ids.names)
+    first = spellings.groupby(spellings.map(canonical_id)).transform("first")
+    return Coded.exact(first.to_numpy()[ids.codes])
 
 
 def _people_inside(ids: Coded | None, settings: DataSettings) -> Coded:

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audit import InputError
-from audit.data.ids import read_ids
+from audit.data.lists import read_ids
+from audit.data.people import People
 from audit.data.source import read_source
 from audit.settings import DataSettings
 from tests.saving import QUICK, damaged, dialects, ids, odd_arrays, odd_tables
@@ -24,6 +25,10 @@ rows = st.lists(
 
 def read(path, as_table=False, **settings):
     return read_source(DataSettings(source=path.name, **settings), path.parent, as_table)
+
+
+def people(names=("17", "x9")):
+    return People(list(names), DataSettings(source=""))
 
 
 def is_whole(data):
@@ -57,7 +62,8 @@ def test_a_list_of_ids_reads_as_it_was_written(tmp_path, wanted, dialect, form):
     if form == "alone" and dialect.separator != ",":
         lines = [[*line, ""] for line in lines]  # Or nothing would show the separator.
     expected = [line[0] for line in lines] if form == "bare" else wanted
-    assert read_ids(dialect.write(tmp_path / "ids.csv", lines), "customer") == expected
+    path = dialect.write(tmp_path / "ids.csv", lines)
+    assert read_ids(path, "customer", people(expected)) == expected
 
 
 @QUICK
@@ -92,16 +98,7 @@ def test_any_text_gives_a_table_or_an_input_error(tmp_path, text, as_table):
 def test_any_text_gives_ids_or_an_input_error(tmp_path, text):
     (path := tmp_path / "ids.txt").write_bytes(text.encode())
     with suppress(InputError):
-        assert min(map(len, read_ids(path, "id"))) > 0
-
-
-@pytest.mark.parametrize(
-    ("text", "message"), [("17\nid\nx9\n", "looks like a row"), ("id,ID\n1,2\n", "more than one")]
-)
-def test_no_id_is_passed_over_in_silence(tmp_path, text, message):
-    (path := tmp_path / "ids.txt").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_ids(path, "id")
+        assert min(map(len, read_ids(path, "id", people()))) > 0
 
 
 @QUICK

@@ -32,12 +32,14 @@ def test_a_list_of_ids_is_read_as_people_save_it(tmp_path, text):
     assert forgotten(setup_of(tmp_path, {"ids": "ids.csv"})) == [6, 7, 22, 23]
 
 
-def test_letter_case_matters_only_where_it_tells_ids_apart(tmp_path):
+def test_letter_case_matters_where_it_is_said_to_tell_people_apart(tmp_path):
     table = customers()
     table["customer"] = table["customer"].replace({"00000": "ab", "00001": "AB", "00002": "cd"})
-    assert forgotten(setup_of(tmp_path, {"ids": ["AB", "CD"]}, table)) == [2, 3, 4, 5]
-    with pytest.raises(InputError, match="no id 'Ab'"):
-        setup_of(tmp_path, {"ids": ["Ab"]}, table)
+    assert forgotten(setup_of(tmp_path, {"ids": ["CD", 3]}, table)) == [4, 5, 6, 7]
+    apart = {"similar_ids": "different_people"}
+    assert forgotten(setup_of(tmp_path, {"ids": ["AB", "cd"]}, table, **apart)) == [2, 3, 4, 5]
+    with pytest.raises(InputError, match="no id 'Ab', '3'; it has 'AB', '00003'"):
+        setup_of(tmp_path, {"ids": ["Ab", 3], "accept_not_found": True}, table, **apart)
 
 
 def test_a_person_lies_on_one_side_of_the_split_and_is_forgotten_whole(tmp_path):
@@ -68,7 +70,9 @@ def test_a_column_can_name_the_clients(tmp_path):
 @pytest.mark.parametrize(
     ("forget", "message"),
     [
-        ({"ids": [3]}, "no id '3'; it has '00003'"),
+        ({"ids": ["00003", "00099"]}, "no id '00099'.*forget.accept_not_found = true"),
+        ({"ids": ["00099"], "accept_not_found": True}, "no id '00099'"),
+        ({"ids": "ids.csv", "encoding": "base64"}, "forget.encoding = 'base64': name an encoding"),
         ({"ids": ["nobody"]}, "no id 'nobody'; its ids look like '00000'"),
         ({"ids": "absent.csv"}, "cannot read .*absent.csv"),
         ({"ids": []}, "nothing to forget"),
@@ -99,7 +103,8 @@ def test_what_became_of_each_id_is_counted(tmp_path):
         table.loc[40].iloc[1:5].tolist()
     )
     data = {"source": table, "label": "churned", "id": "customer", "split": "part"}
-    forget = {"ids": ["00002", "00020", "00021", "nobody"]}
+    forget = {"ids": ["00002", "00020", "00021", "nobody"], "accept_not_found": True}
+    data["accept_deleted_not_found"] = True
     plan = plan_of({"data": data | {"deleted": ["00051", "00003", "gone"]}, "forget": forget})
     assert (plan.remarks.not_found, plan.remarks.only_held_out) == (["nobody"], ["00002"])
     asked = request_summary(plan)
