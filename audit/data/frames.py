@@ -77,6 +77,5 @@ def _read_json_lines(path: Path, settings: DataSettings) -> pd.DataFrame:
         }
     # Left to pandas, one gap would turn a column of long ids into floats.
     table = pd.DataFrame(list(records.values()), list(records), dtype=object)
-    return table.apply(
-        lambda column: column if _holds_ids(column.name, settings) else column.infer_objects()
-    )
+    ids = {name: table[name] for name in table.columns if _holds_ids(name, settings)}
+    return table.infer_objects().assign(**ids)

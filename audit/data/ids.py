@@ -52,7 +52,8 @@ def id_texts(cells: pd.Series, where: str) -> pd.Series:
 def check_clients_differ(names: pd.Series) -> None:
     """Clients are compared as classes are, which must not join those declared to be different."""
     spellings = names.dropna().astype(str).str.strip().drop_duplicates()
-    if len(alike := spellings[pd.Series(Coded.loose(spellings).codes).duplicated(False).array]):
+    codes = pd.Index(Coded.loose(spellings).codes)
+    if len(alike := spellings[codes.duplicated(keep=False)]):
         raise InputError(
             f"data.client: {listed(alike)} differ only in case or zeros, which does not tell "
             "clients apart; give each client a name of its own, spelt one way"
@@ -64,6 +65,6 @@ def _text(value: object) -> str:
         return value.decode(errors="backslashreplace")
     if not isinstance(value, float | np.floating):
         return str(value)
-    if abs(value) >= 2.0 ** (np.finfo(type(value)).nmant + 1):  # Neighbours share such a float.
+    if abs(np.spacing(value)) > 1:  # Neighbouring whole numbers share such a float.
         return f"{value:.15E}"
     return np.format_float_positional(value, trim="-")

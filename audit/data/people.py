@@ -61,7 +61,7 @@ class People:
 
     def _under(self, form: Callable[[str], str], name: str) -> list[int]:
         if form not in self._indices:
-            self._indices[form] = index = defaultdict(list)
+            self._indices[form] = index = defaultdict[str, list[int]](list)
             for place, each in enumerate(self.names):
                 index[form(each)].append(place)
         return self._indices[form].get(key, []) if (key := form(name)) else []

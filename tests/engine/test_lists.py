@@ -183,7 +183,7 @@ def test_the_data_and_the_list_may_each_have_an_encoding(tmp_path):
 
 @pytest.mark.parametrize(
     "spellings",
-    [("K1", "k1"), ("13", "13.0"), ("13", "0013"), ("A 1", "A\u00a0 1"), ("1", "\uff11")],
+    [("K1", "k1"), ("13", "13.0"), ("13", "0013"), ("A 1", "A  1"), ("1", "\uff11")],
 )
 def test_two_spellings_in_the_data_stop_the_request_and_each_remedy_works(tmp_path, spellings):
     ids, first = [*spellings, *IDS], [spellings[0]]
