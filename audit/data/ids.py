@@ -34,8 +34,8 @@ def id_texts(cells: pd.Series, where: str) -> pd.Series:
     """Ids of any type as text, with their gaps. Refuses those that may have been rounded."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = pd.Series(np.asarray(cells), cells.index)
-    if cells.dtype.kind in "iub":
-        return cells.astype(object).astype(str).mask(cells.isna())
+    if cells.dtype.kind in "iubM":
+        return cells.astype(str).mask(cells.isna())
     if not isinstance(cells.dtype, pd.StringDtype):
         kind = getattr(cells.dtype, "numpy_dtype", None) if cells.dtype.kind == "f" else None
         values = cells.to_numpy(kind, na_value=np.nan) if kind else cells.to_numpy()
