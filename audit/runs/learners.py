@@ -13,12 +13,15 @@ from audit.audit_file import validated
 from audit.data.dataset import Dataset
 from audit.digests import digest
 from audit.errors import Faults, InputError
+from audit.runs.declared_files import DeclaredFiles
 from audit.settings import LearnerSettings
 from audit.user_code import CodeFinder, UserCode
 from unlearners import Learner
 from unlearners.learner import Recipe
 from unlearners.own.estimator import EstimatorLearner, fit_afresh
 from unlearners.own.network import OwnLearner
+
+_DECLARATIONS = "starts_from", "fixed"
 
 
 def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Learner:
@@ -30,9 +33,8 @@ def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> 
     if is_ours and settings.train is None:
         _refuse_all_but(settings, "a built-in network", *Recipe.model_fields, "network")
         return validated(Learner, recipe | {"network": network}, "learner")
-    _refuse_all_but(
-        settings, "a network", *Recipe.model_fields, "network", "train", "scale", "probabilities"
-    )
+    own = "network", "train", "scale", "probabilities", *_DECLARATIONS
+    _refuse_all_but(settings, "a network", *Recipe.model_fields, *own)
     builder = None if is_ours else find(network)
     loop = None if settings.train is None else find(settings.train)
     scale = is_ours if settings.scale is None else settings.scale
@@ -40,6 +42,7 @@ def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> 
         raise InputError(
             f"{data.name} has missing values, which a network cannot take; set learner.scale = true"
         )
+    code = digest([(each.name, each.sha256) for each in (builder, loop) if each])
     return OwnLearner(
         **recipe,
         network=builder.name if builder else str(network),
@@ -47,8 +50,13 @@ def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> 
         loop=loop,
         scale=scale,
         probabilities=settings.probabilities,
-        code=digest([(each.name, each.sha256) for each in (builder, loop) if each]),
+        code=_with_declared(code, settings, find),
     )
+
+
+def _with_declared(code: str, settings: LearnerSettings, find: CodeFinder) -> str:
+    files = DeclaredFiles.of(settings.starts_from, find.base).sha256
+    return digest(code, files) if files else code
 
 
 def _refuse_all_but(settings: LearnerSettings, what: str, *keys: str) -> None:
@@ -70,13 +78,13 @@ class _Builder:
 
 
 def _estimator(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Learner:
-    _refuse_all_but(settings, "an estimator", "estimator", "parameters")
+    _refuse_all_but(settings, "an estimator", "estimator", "parameters", *_DECLARATIONS)
     reference = settings.estimator
     if isinstance(reference, str) and ":" not in reference:
         code = UserCode(reference, digest(reference), given=_scikit_learn_class(reference))
     else:
         code = find(reference)
-    fitter = _Fitter(code, settings.parameters)
+    fitter = Fitter(code, settings.parameters)
     fitter.estimator()
     classes = pd.to_numeric(pd.Series(data.labels.names), errors="coerce")
     parameters = {name: _plain(value) for name, value in settings.parameters.items()}
@@ -86,7 +94,7 @@ def _estimator(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Le
         table=data.table,
         classes=(pd.Series(data.labels.names) if classes.isna().any() else classes).to_numpy(),
         settings=parameters,
-        code=code.sha256,
+        code=_with_declared(code.sha256, settings, find),
     )
 
 
@@ -108,7 +116,7 @@ def _scikit_learn_class(reference: str) -> Any:
 
 
 @dataclass(frozen=True)
-class _Fitter:
+class Fitter:
     code: UserCode
     parameters: dict[str, Any]
 

@@ -1,5 +1,7 @@
 """A user's network under our training and methods."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -48,11 +50,93 @@ def test_dropout_draws_from_the_run_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.parametrize("module", [torch, torch.random])
-def test_a_pinned_seed_is_ignored_under_either_name(module):
+@pytest.mark.parametrize(
+    "module", [torch, torch.random, SimpleNamespace(manual_seed=torch.manual_seed)]
+)
+def test_a_pinned_seed_is_ignored_under_any_name(module):
     def draw(seed):
         with globally_seeded(run(seed).rng, torch.device("cpu")):
             module.manual_seed(0)
             return float(torch.rand(()))
 
     assert draw(0) == draw(0) != draw(1)
+
+
+class Ending(nn.Module):
+    """Its untrained logits lie between 0 and 1."""
+
+    def __init__(self, outputs, end):
+        super().__init__()
+        self.unused, self.linear, self.end = nn.Softmax(1), nn.Linear(3, outputs), end
+        nn.init.normal_(self.linear.weight, std=0.01)
+        nn.init.constant_(self.linear.bias, 0.5)
+
+    def forward(self, inputs):
+        return self.end(self, self.linear(inputs))
+
+
+ENDS = {
+    "logits": (2, lambda net, z: z),
+    "one logit": (1, lambda net, z: z),
+    "softmax": (2, lambda net, z: z.softmax(1)),
+    "log_softmax": (2, lambda net, z: z.log_softmax(1)),
+    "softmax layer, then log": (2, lambda net, z: net.unused(z).log()),
+    "by hand": (2, lambda net, z: z.exp() / z.exp().sum(1, keepdim=True)),
+    "sigmoid": (1, lambda net, z: z.sigmoid().squeeze(1)),
+    "in evaluation only": (2, lambda net, z: z if net.training else z.softmax(1)),
+}
+RECORDS = noise(20, (3,), 2)
+
+
+def ending(name, **settings):
+    return OwnLearner(builder=lambda *_: Ending(*ENDS[name]), **settings)
+
+
+def assert_read_rightly(model):
+    inputs = RECORDS.all_inputs.float()
+    (linear,) = (each for each in model.modules() if isinstance(each, nn.Linear))
+    expected = nn.functional.pad(linear(inputs), (2 - linear.out_features, 0)).softmax(1)
+    for training in (True, False):
+        torch.testing.assert_close(model.train(training)(inputs).softmax(1), expected)
+
+
+@pytest.mark.parametrize("name", ENDS)
+def test_the_kind_of_output_is_told_from_the_outputs(name):
+    for seed in range(5):
+        learner = ending(name)
+        model = learner.build(RECORDS[seed:], run(seed).rng)
+        assert_read_rightly(model)
+        assert gap(learner.hand_out(model), learner.build_network(RECORDS, run(seed).rng)) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "stated"), [("one logit", True), ("log_softmax", True), ("softmax", False)]
+)
+def test_a_setting_that_the_outputs_contradict_is_refused(name, stated):
+    with pytest.raises(ValueError, match=r"learner\.probabilities = .*, but"):
+        ending(name, probabilities=stated).build(RECORDS, run().rng)
+
+
+def test_outputs_that_tell_nothing_need_the_setting():
+    def build(*_):
+        return Ending(1, lambda net, z: 0 * z + 0.5)
+
+    with pytest.raises(ValueError, match=r"set learner\.probabilities"):
+        OwnLearner(builder=build).build(RECORDS, run().rng)
+    model = OwnLearner(builder=build, probabilities=True).build(RECORDS, run().rng)
+    np.testing.assert_allclose(logits(model, RECORDS), np.log(0.5))
+
+
+@pytest.mark.parametrize(
+    ("built", "given"), [("logits", "softmax"), ("softmax", "logits"), ("one logit", "sigmoid")]
+)
+def test_a_users_function_may_give_back_the_other_kind(built, given):
+    def change(net, *_):
+        net.end = ENDS[given][1]
+
+    learner = ending(built, loop=change)
+    model = learner.build(RECORDS, run().rng)
+    trained = train(learner, RECORDS, run())
+    assert_read_rightly(trained)
+    assert trained.state_dict().keys() == model.state_dict().keys()
+    assert_read_rightly(learner.take_back(Ending(*ENDS[given]), model))

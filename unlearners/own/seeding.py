@@ -34,4 +34,7 @@ def globally_seeded(rng: np.random.Generator, device: torch.device) -> Iterator[
         stack.enter_context(torch_seeded(rng, device))
         for seeder in _SEEDERS:
             stack.enter_context(patch(seeder, lambda *_, **__: torch.default_generator))
+        # Reaches `from torch import manual_seed`, in the versions of torch that have it.
+        inner = "torch.random._manual_seed_impl"
+        stack.enter_context(patch(inner, lambda *_, **__: torch.default_generator, create=True))
         yield

@@ -1,0 +1,134 @@
+"""Trying a user's code: which model files it reads, with all that it writes put back afterwards."""
+
+import os
+import shutil
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+_ENDINGS = {".pt", ".pth", ".ckpt", ".safetensors", ".npy", ".npz", ".pkl", ".joblib", ".skops"}
+_BEGINNINGS = (
+    *(b"\x80" + bytes([protocol]) for protocol in range(2, 6)),  # pickle
+    b"PK\x03\x04",  # torch, NumPy and skops archives
+    b"\x93NUMPY",
+    *(b'{"learner"', b"{L\x00"),  # XGBoost
+    b"tree\nversion",  # LightGBM
+    b"CBM1",  # CatBoost
+)
+_NATIVE = {
+    "safetensors.safe_open": (0, False),
+    "safetensors.torch.safe_open": (0, False),
+    "safetensors.torch.serialize_file": (1, True),
+    "torch.serialization._open_zipfile_writer": (0, True),
+}
+"""Functions that open a file unseen by Python: the path's place, and whether they write."""
+
+_watching = threading.local()
+
+
+def is_installed(path: Path) -> bool:
+    folders = (Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))
+    return any(path.resolve().is_relative_to(each.resolve()) for each in folders)
+
+
+def is_model_file(path: Path) -> bool:
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return path.suffix.lower() in _ENDINGS or file.read(16).startswith(_BEGINNINGS)
+    return False
+
+
+@dataclass
+class FileWatch:
+    folder: Path
+    read: set[Path] = field(default_factory=set)
+    """Model files that a call read without having written them itself."""
+    _written: set[Path] = field(default_factory=set)
+    _copies: dict[Path, Path | None] = field(default_factory=dict)
+
+    @contextmanager
+    def call(self) -> Iterator[None]:
+        _listen()
+        self._written.clear()
+        with ExitStack() as stack:
+            for name, (place, writes) in _NATIVE.items():
+                stack.enter_context(patch(name, _noting(resolve_name(name), place, writes)))
+            _watching.watch = self
+            stack.callback(setattr, _watching, "watch", None)
+            yield
+
+    def note(self, path: Path, writes: bool) -> None:
+        if path.suffix in (".py", ".pyc") or "__pycache__" in path.parts or is_installed(path):
+            return
+        if not writes:
+            if path not in self._written and is_model_file(path):
+                self.read.add(path)
+            return
+        self._written.add(path)
+        if path not in self._copies and path.is_file():
+            self._copies[path] = Path(shutil.copy2(path, self.folder / str(len(self._copies))))
+        elif not path.exists():
+            self._copies.setdefault(path, None)
+
+    def undo(self) -> None:
+        for path, copy in self._copies.items():
+            if copy:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(copy, path)
+            elif path.is_file():
+                path.unlink()
+
+
+@contextmanager
+def watching_files() -> Iterator[FileWatch]:
+    """A checkpoint that a trial left would replace the user's, or be resumed from."""
+    with TemporaryDirectory() as folder:
+        watch = FileWatch(Path(folder))
+        try:
+            yield watch
+        finally:
+            watch.undo()
+
+
+def _note(name: object, writes: bool) -> None:
+    watch = getattr(_watching, "watch", None)
+    if watch and isinstance(name, str | bytes | os.PathLike):
+        _watching.watch = None  # Noting opens files too.
+        try:
+            watch.note(Path(os.fsdecode(name)).resolve(), writes)
+        finally:
+            _watching.watch = watch
+
+
+def _noting(function: Callable[..., Any], place: int, writes: bool) -> Callable[..., Any]:
+    def noted(*arguments: object, **keywords: object) -> Any:
+        _note(arguments[place] if len(arguments) > place else keywords.get("filename"), writes)
+        return function(*arguments, **keywords)
+
+    return noted
+
+
+@cache
+def _listen() -> None:
+    """Once, since a hook cannot be removed."""
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            _note(arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+        elif event == "os.rename":
+            _note(arguments[0], True)
+            _note(arguments[1], True)
+        elif event == "os.remove" and arguments[1] == -1:  # Else it is relative to another folder.
+            _note(arguments[0], True)
+
+    sys.addaudithook(hook)
