@@ -24,7 +24,8 @@ class DeclaredFiles:
 
     @classmethod
     def of(cls, names: Sequence[Path], base: Path) -> Self:
-        paths, faults = {}, Faults()
+        paths: dict[str, Path] = {}
+        faults = Faults()
         for name in names:
             path = base / name.expanduser()
             inside = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())

@@ -125,7 +125,7 @@ class _Search:
             pair = copies[0][name], copies[1][name]
             if learns and one.data_ptr() == other.data_ptr():
                 self.undeclared.append(_KEPT.format(name))
-            elif len(equal_values(*pair)) or agree_up_to_noise(*pair):
+            elif _agree_in_part(*pair) or agree_up_to_noise(*pair):
                 self._account_for(name, self._is_in_files(*pair))
 
     def in_loop(self, learner: OwnLearner, records: Records) -> None:
@@ -149,11 +149,13 @@ class _Search:
                 continue
             starts = [each.first[name] for each in trials if name in each.first]
             ends = one.last[name], other.last[name]
-            if len(starts) == 2 and len(equal_values(*starts)):
+            # Another network may be a trained copy, and training from one start agrees in part.
+            share = _are_equal if name.startswith("learner.train.") else _agree_in_part
+            if len(starts) == 2 and share(*starts):
                 self._account_for(name, self._is_in_files(*starts))
-            elif len(starts) == 2 and len(equal_values(ends[0], starts[1])):
+            elif len(starts) == 2 and share(ends[0], starts[1]):
                 self.undeclared.append(_KEPT.format(name))
-            elif torch.equal(*ends) and len(equal_values(*ends)):
+            elif _are_equal(*ends):
                 self._account_for(name, self._is_in_files(*ends))
 
     def in_estimator(self, fitter: Fitter, setup: Setup) -> None:
@@ -232,6 +234,14 @@ def _on_few_rows(attempt: Callable[[Records, Run], T], records: Records, seed: i
         if rows >= len(records):
             break
     return None
+
+
+def _agree_in_part(first: Tensor, second: Tensor) -> bool:
+    return len(equal_values(first, second)) > 0
+
+
+def _are_equal(first: Tensor, second: Tensor) -> bool:
+    return torch.equal(first, second) and _agree_in_part(first, second)
 
 
 def _tensors(network: nn.Module) -> dict[str, Tensor]:

@@ -214,3 +214,11 @@ def test_a_file_that_a_step_reads_is_found():
 
 def test_a_warm_start_is_harmless_since_every_run_fits_a_clone():
     assert found(estimator=RandomForestClassifier(3, warm_start=True).fit(X, Y)) == NOTHING
+
+
+def test_a_loop_may_run_a_copy_of_what_it_trained_from_declared_weights():
+    def copying(net, loader):
+        loop(net, loader)
+        loop(net, loader, teacher=deepcopy(net))
+
+    assert not found(network=lambda: deepcopy(OLD), train=copying, starts_from="old.pt").undeclared
