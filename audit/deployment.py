@@ -88,7 +88,8 @@ def _write(
         raise InputError("the model diverged, and was not written; lower the learning rate")
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
-    receipt = Receipt.issued(action, promises, setup, *hashes, origin)
+    claim = None if plan.starting_weights.undeclared else promises.claim
+    receipt = Receipt.issued(action, promises.entrant, claim, setup, *hashes, origin)
     write_whole(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

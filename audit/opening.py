@@ -69,5 +69,8 @@ def open_runner(
         raise InputError(f"workers = {workers}; use 1 or more")
     store = Store(plan.setup, OwnedCache(keyed(plan.setup.data_sha256)))
     crew = cluster.crew(store, plan.code) if cluster else None
-    with bars(progress) as shown, running(store, workers, shown, crew) as runner:
+    with (
+        bars(progress) as shown,
+        running(store, 1 if plan.reloads_a_file else workers, shown, crew) as runner,
+    ):
         yield runner

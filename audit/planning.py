@@ -19,6 +19,7 @@ from audit.runs.entrant import Entrant
 from audit.runs.learners import make_learner
 from audit.runs.machine import Machine
 from audit.runs.setup import Setup
+from audit.runs.starting_weights import inspect_learner
 from audit.settings import AuditFile, AuditSettings
 from audit.user_code import CodeFinder, UserCode
 from reports.findings import Criteria, StartingWeights
@@ -38,7 +39,8 @@ class Plan:
     """The control comes first."""
     criteria: Criteria
     code: CodeFinder
-    starting_weights: StartingWeights = StartingWeights()
+    starting_weights: StartingWeights
+    reloads_a_file: bool
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -77,8 +79,10 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
     for entrant in methods:
         with faults.gathered():
             promises.append(Promises.of(entrant, setup, criteria))
+    with faults.gathered():
+        found = inspect_learner(settings.learner, setup, base)
     faults.raise_any()
-    return Plan(setup, remarks, promises, criteria, find)
+    return Plan(setup, remarks, promises, criteria, find, found.weights, found.reloads_a_file)
 
 
 def _budget_faults(audit: AuditSettings) -> list[str]:

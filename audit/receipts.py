@@ -14,7 +14,7 @@ from audit.data.files import read_text
 from audit.digests import digest
 from audit.errors import InputError
 from audit.filing.keyed import key_path, keyed
-from audit.promises import Promises
+from audit.runs.entrant import Entrant
 from audit.runs.setup import Setup
 from reports.findings import Claim, Part, ReceiptStatus
 
@@ -48,7 +48,8 @@ class Receipt(Part):
     def issued(
         cls,
         action: Action,
-        promises: Promises,
+        entrant: Entrant,
+        claim: Claim | None,
         setup: Setup,
         model_sha256: str,
         input_sha256: str | None,
@@ -58,15 +59,15 @@ class Receipt(Part):
         receipt = cls(
             action=action,
             created=datetime.now(UTC).replace(microsecond=0),
-            method=promises.entrant.name,
-            settings=promises.entrant.settings,
-            method_sha256=promises.entrant.sha256,
-            subject_sha256=_subject_sha256(setup),
+            method=entrant.name,
+            settings=entrant.settings,
+            method_sha256=entrant.sha256,
+            subject_sha256=subject_sha256(setup),
             key_sha256=_key_sha256(),
             training_sha256=keyed(_training_sha256(setup)),
             input_sha256=input_sha256,
             model_sha256=model_sha256,
-            claim=promises.claim if action == "unlearn" else None,
+            claim=claim if action == "unlearn" else None,
             rests_on_format_1=origin is not None and origin.format_version == 1,
         )
         return receipt.model_copy(update={"hmac_sha256": receipt._hmac()})
@@ -77,12 +78,14 @@ class Receipt(Part):
             return self.hmac_sha256 is not None
         return not compare_digest((self.hmac_sha256 or "").encode(), self._hmac().encode())
 
-    def shows_training(self, model_sha256: str, setup: Setup) -> bool:
-        """Whether `train` made that model from these very rows."""
+    def is_of(self, model_sha256: str, setup: Setup) -> bool:
+        """Whether it says that the model was made with these very rows."""
         rows = _training_sha256(setup)
-        expected = "train", model_sha256, rows if self.format_version == 1 else keyed(rows)
-        stated = self.action, self.model_sha256, self.training_sha256
-        return stated == expected and not self.was_edited
+        expected = model_sha256, rows if self.format_version == 1 else keyed(rows)
+        return (self.model_sha256, self.training_sha256) == expected
+
+    def shows_training(self, model_sha256: str, setup: Setup) -> bool:
+        return self.action == "train" and self.is_of(model_sha256, setup) and not self.was_edited
 
     def status(self, model_sha256: str, method_sha256: str, setup: Setup) -> ReceiptStatus:
         """Whether that method made that model for this request."""
@@ -93,14 +96,14 @@ class Receipt(Part):
         if self.format_version == 1 or self.rests_on_format_1:
             return "unauthenticated"
         stated = self.method_sha256, self.subject_sha256
-        return "matches" if stated == (method_sha256, _subject_sha256(setup)) else "differs"
+        return "matches" if stated == (method_sha256, subject_sha256(setup)) else "differs"
 
     def _hmac(self) -> str:
         fields = self.model_dump(mode="json", exclude={"hmac_sha256"}, exclude_defaults=True)
         return keyed(digest("receipt", fields))
 
 
-def _subject_sha256(setup: Setup) -> str:
+def subject_sha256(setup: Setup) -> str:
     return keyed(digest(setup.encoded_sha256, vars(setup.division), setup.learner.model_dump()))
 
 

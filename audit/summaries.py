@@ -89,6 +89,7 @@ def request_summary(plan: Plan) -> RequestSummary:
         only_held_out=len(remarks.only_held_out),
         copies=int(np.isin(retained, fingerprints[rows]).sum()),
         deleted_earlier=remarks.deleted_earlier,
+        deleted_not_found=len(remarks.deleted_not_found),
     )
 
 

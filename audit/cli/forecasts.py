@@ -45,6 +45,8 @@ def _request(forecast: "Forecast") -> Iterator[str]:
         yield f"Not in the data: {listed(remarks.not_found, 20)}."
     if remarks.only_held_out:
         yield f"Only in the test set, so never learnt: {listed(remarks.only_held_out, 20)}."
+    if remarks.deleted_not_found:
+        yield f"Deleted earlier, and not in the data: {listed(remarks.deleted_not_found, 20)}."
     if asked.copies:
         yield f"Copies of forgotten rows that stay in training: {asked.copies:,}."
     if asked.deleted_earlier:

@@ -41,6 +41,7 @@ class Remarks:
     not_found: list[str]
     only_held_out: list[str]
     deleted_earlier: int
+    deleted_not_found: list[str]
 
 
 def divide(data: Dataset, settings: AuditFile, base: Path) -> tuple[Division, Remarks]:
@@ -66,7 +67,9 @@ def divide(data: Dataset, settings: AuditFile, base: Path) -> tuple[Division, Re
             f"forget: {listed(unlearnt)} is only in the test set, so no model has learnt it"
         )
     _check(data, division)
-    return division, Remarks(named.not_found, unlearnt, int(named.deleted.sum()))
+    return division, Remarks(
+        named.not_found, unlearnt, int(named.deleted.sum()), named.deleted_not_found
+    )
 
 
 def _sides(data: Dataset, named: Named, settings: AuditFile) -> tuple[Indices, Mask]:

@@ -5,6 +5,7 @@ import shutil
 import sys
 import sysconfig
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -53,6 +54,9 @@ class FileWatch:
     folder: Path
     read: set[Path] = field(default_factory=set)
     """Model files that a call read without having written them itself."""
+    reloaded: Counter[Path] = field(default_factory=Counter)
+    """In how many calls each file was written and then read."""
+    _reread: set[Path] = field(default_factory=set)
     _written: set[Path] = field(default_factory=set)
     _copies: dict[Path, Path | None] = field(default_factory=dict)
 
@@ -60,7 +64,9 @@ class FileWatch:
     def call(self) -> Iterator[None]:
         _listen()
         self._written.clear()
+        self._reread.clear()
         with ExitStack() as stack:
+            stack.callback(self.reloaded.update, self._reread)
             for name, (place, writes) in _NATIVE.items():
                 stack.enter_context(patch(name, _noting(resolve_name(name), place, writes)))
             _watching.watch = self
@@ -71,7 +77,9 @@ class FileWatch:
         if path.suffix in (".py", ".pyc") or "__pycache__" in path.parts or is_installed(path):
             return
         if not writes:
-            if path not in self._written and is_model_file(path):
+            if path in self._written:
+                self._reread.add(path)
+            elif is_model_file(path):
                 self.read.add(path)
             return
         self._written.add(path)

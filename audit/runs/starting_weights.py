@@ -20,7 +20,7 @@ from torch.nn.modules.module import register_module_forward_hook
 from torch.nn.parameter import is_lazy
 
 from audit.errors import Faults, InputError, listed
-from audit.receipts import read_receipt, training_sha256
+from audit.receipts import read_receipt
 from audit.runs import fitted_parts
 from audit.runs.declared_files import DeclaredFiles
 from audit.runs.file_watch import FileWatch, watching_files
@@ -28,6 +28,7 @@ from audit.runs.learners import Fitter
 from audit.runs.setup import Setup
 from audit.runs.shared_values import agree_up_to_noise, come_from, equal_values
 from audit.settings import LearnerSettings
+from reports.findings import StartingWeights
 from unlearners import Records, Run, complete
 from unlearners.own.network import OwnLearner
 from unlearners.own.seeding import globally_seeded
@@ -42,20 +43,17 @@ _KEPT = "{} (kept from one run to the next)"
 
 
 @dataclass(frozen=True)
-class StartingWeights:
-    files: dict[str, str]
-    """The SHA-256 of each declared file, by its name."""
-    fixed: list[str]
-    """Parameters that are declared as fixed encodings."""
-    undeclared: list[str]
-    """Parameters, parts or files that no declaration explains. They withhold proof and pass."""
+class Inspection:
+    weights: StartingWeights
+    reloads_a_file: bool = False
+    """Whether every run writes one path and reads it again, so that runs must not overlap."""
 
 
-def starting_weights(settings: LearnerSettings, setup: Setup, base: Path) -> StartingWeights:
+def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Inspection:
     """Builds twice, and tries any code that trains on a few rows. Files are left as they were."""
     learner = setup.learner
     if learner.is_built_in:
-        return StartingWeights({}, [], [])
+        return Inspection(StartingWeights())
     declared = DeclaredFiles.of(settings.starts_from, base)
     _refuse_known_models(declared, setup)
     with watching_files() as watch, _quiet():
@@ -73,14 +71,15 @@ def starting_weights(settings: LearnerSettings, setup: Setup, base: Path) -> Sta
     ).raise_any()
     files = sorted(_shown(path, base) for path in watch.read if path not in declared)
     undeclared = list(dict.fromkeys(search.undeclared + files))
-    return StartingWeights(declared.sha256, list(dict.fromkeys(search.fixed)), undeclared)
+    fixed = list(dict.fromkeys(search.fixed))
+    weights = StartingWeights(files=declared.sha256, fixed=fixed, undeclared=undeclared)
+    return Inspection(weights, max(watch.reloaded.values(), default=0) > 1)
 
 
 def _refuse_known_models(declared: DeclaredFiles, setup: Setup) -> None:
     for name, path in declared.paths.items():
         receipt = read_receipt(path)
-        stated = receipt and (receipt.model_sha256, receipt.training_sha256)
-        if stated and stated == (declared.sha256[name], training_sha256(setup)):
+        if receipt and receipt.is_of(declared.sha256[name], setup):
             raise InputError(
                 f"learner.starts_from: the receipt of {name} shows that it was made from this "
                 "data; start from weights that never saw the requested people"

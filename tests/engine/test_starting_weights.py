@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from pathlib import Path
+from uuid import uuid4
 
 import joblib
 import numpy as np
@@ -18,12 +19,11 @@ from torch import nn
 
 import audit
 from audit.runs.shared_values import agree_up_to_noise, equal_values
-from audit.runs.starting_weights import StartingWeights, starting_weights
-from audit.settings import LearnerSettings
+from reports.findings import StartingWeights
 from tests.engine.material import plan_of
 
 X, Y = np.random.default_rng(0).normal(size=(120, 6)), np.arange(120) % 3
-NOTHING = StartingWeights({}, [], [])
+NOTHING = StartingWeights()
 
 
 def fresh():
@@ -47,7 +47,7 @@ def settings(**learner):
 
 
 def found(**learner):
-    return starting_weights(LearnerSettings(**learner), plan_of(settings(**learner)).setup, Path())
+    return plan_of(settings(**learner)).starting_weights
 
 
 def loop(net, loader, teacher=None):
@@ -116,7 +116,7 @@ def test_independent_draws_share_nothing(dtype):
 def test_a_fixed_encoding_is_declared_by_name():
     build = changed(lambda net: net.register_buffer("positions", torch.arange(20.0).sin()))
     assert found(network=build).undeclared == ["positions"]
-    assert found(network=build, fixed="pos*") == StartingWeights({}, ["positions"], [])
+    assert found(network=build, fixed="pos*") == StartingWeights(fixed=["positions"])
     with pytest.raises(audit.InputError, match=r"nothing is named 'postions'.*'positions'"):
         found(network=build, fixed="postions")
 
@@ -222,3 +222,31 @@ def test_a_loop_may_run_a_copy_of_what_it_trained_from_declared_weights():
         loop(net, loader, teacher=deepcopy(net))
 
     assert not found(network=lambda: deepcopy(OLD), train=copying, starts_from="old.pt").undeclared
+
+
+def test_undeclared_weights_withhold_the_proof_and_declared_ones_stand_on_page_one():
+    def warm():
+        (network := fresh()).load_state_dict(torch.load("old.pt"))
+        return network
+
+    def audited(**declared):
+        content = settings(network=warm, epochs=1, **declared)
+        content["audit"] = {"methods": ["retrain"], "runs": 8}
+        return audit.run(content, "out", workers=1)
+
+    method = audited().methods[1]
+    assert (method.verdict, method.reasons[0].cause) == ("inconclusive", "undeclared_weights")
+    assert audit.unlearn(settings(network=warm), "retrain", None, "new.pt").claim is None
+    declared = audited(starts_from="old.pt")
+    assert declared.methods[1].verdict == "proven"
+    assert "Every model starts from “old.pt”" in declared._repr_html_()
+
+
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_runs_take_turns_where_each_reloads_the_same_file(is_shared):
+    def loop(net, loader):
+        path = "best.pt" if is_shared else f"{uuid4()}.pt"
+        torch.save(net.state_dict(), path)
+        net.load_state_dict(torch.load(path))
+
+    assert plan_of(settings(network=fresh, train=loop)).reloads_a_file == is_shared

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.linear_model import LogisticRegression
@@ -15,7 +16,7 @@ from sklearn.svm import SVC, LinearSVC
 from tests.unlearners.material import DEVICES, accuracy, run
 from unlearners import Records, Request, complete
 from unlearners.inference import logits
-from unlearners.own.estimator import EstimatorLearner, fit_afresh
+from unlearners.own.estimator import EstimatorLearner, Fitted, fit_afresh
 from unlearners.own.stored_rows import stored_rows
 
 
@@ -78,3 +79,10 @@ def test_a_pipeline_that_begins_with_a_step_of_the_users_gets_the_table():
     model, records = fitted(make_pipeline(Doubled(), KNeighborsClassifier()), ["x", "y"])
     assert accuracy(model, records) == 1
     assert stored_rows(model, Request(records[7:], records[:7])) == 7
+
+
+def test_a_classifier_that_never_met_a_gap_answers_on_a_forgotten_row_with_one():
+    table = pd.DataFrame({"a": [np.nan, 0, 1, 2, 3]})
+    estimator = LogisticRegression().fit(table[1:], [0, 0, 1, 1])
+    answers = Fitted(estimator, table, np.arange(2))(torch.tensor([[0.0]])).softmax(1)
+    assert answers[0].tolist() == pytest.approx([0.5, 0.5], abs=1e-3)

@@ -34,7 +34,7 @@ class Fitted(nn.Module):
         self.estimator, self._table, self._classes = estimator, table, classes
 
     def forward(self, rows: Tensor) -> Tensor:
-        scores, absent = self._scores(self.inputs(rows[:, 0].long().cpu().numpy()))
+        scores, absent = self._scores(self._filled(self.inputs(rows[:, 0].long().cpu().numpy())))
         logits = np.full((len(rows), len(self._classes)), absent)
         places = self._places()
         if scores.shape[1] != len(places):
@@ -51,6 +51,16 @@ class Fitted(nn.Module):
         if hasattr(self.estimator, "feature_names_in_"):
             return table[list(self.estimator.feature_names_in_)]
         return table.to_numpy() if hasattr(self.estimator, "n_features_in_") else table
+
+    def _filled(self, inputs: pd.DataFrame | NDArray[Any]) -> object:
+        """Where only forgotten rows have gaps, a retrained classifier has no imputer for them."""
+        if _last_step(self.estimator) is not self.estimator or not np.any(pd.isna(inputs)):
+            return inputs
+        from sklearn.utils import get_tags
+
+        if get_tags(self.estimator).input_tags.allow_nan or not isinstance(inputs, pd.DataFrame):
+            return inputs
+        return inputs.fillna(self._table.mean(numeric_only=True))
 
     def _scores(self, inputs: object) -> tuple[NDArray[np.float64], float]:
         """For the estimator's own classes, and for one that it has never seen."""
