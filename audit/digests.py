@@ -11,6 +11,8 @@ import numpy as np
 
 PACKAGES = ("attacks", "audit", "reports", "unlearners")
 
+Stamp = tuple[int, int, int, int]
+
 
 def digest(*parts: object) -> str:
     """Of JSON values and arrays, nested in any way."""
@@ -28,6 +30,15 @@ def digest_files(paths: Iterable[Path]) -> str:
             return file_digest(file, "sha256").hexdigest()
 
     return digest([one(path) for path in paths])
+
+
+def stamp(path: Path) -> Stamp | None:
+    """Changes whenever the file is written, even back to what it was, and costs no reading."""
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
 @cache

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from audit.assessment.evidence import Evidence
 from audit.errors import AGAIN, Interrupted
-from audit.runs.cache import write_whole
+from audit.runs.storage import ORDINARY, write_whole
 from reports.exports import comparison_csv, comparison_latex
 from reports.file_names import EVIDENCE, FINDINGS, RECORDS, REPORT
 from reports.findings import AnyFindings, Findings
@@ -27,8 +27,8 @@ def publish(out: Path, findings: AnyFindings, records: dict[str, bytes]) -> None
     try:
         _shelve(out, [REPORT, *RECORDS, *_TABLES])
         for name, content in (records | tables(findings)).items():
-            write_whole(out / name, content)
-        write_whole(out / REPORT, render_pdf(findings, records))
+            write_whole(out / name, content, ORDINARY)
+        write_whole(out / REPORT, render_pdf(findings, records), ORDINARY)
     except OSError as error:
         raise Interrupted(f"cannot write to {out}: {error.strerror}. {AGAIN}") from error
 

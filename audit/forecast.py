@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 from typing import Literal
 
 import numpy as np
@@ -18,6 +18,7 @@ from audit.progress import bars
 from audit.runs.cache import Cache
 from audit.runs.runner import Store, running, worker_count
 from audit.runs.setup import PILOT_RUNS, Setup
+from audit.runs.storage import temporary
 from audit.streams import stream
 from audit.summaries import baseline, request_summary
 from reports.findings import Criteria, RequestSummary
@@ -71,8 +72,8 @@ def _pilot(chosen: Plan) -> tuple[dict[str, float], float]:
     """Seconds for each run of each method, its rivals included, and for one retraining."""
     small, contests = _shrunk(chosen.setup), Contest.all_of(chosen, runs=1)
     growth = len(chosen.setup.train) / len(small.train)
-    with TemporaryDirectory() as folder, bars(shown=False) as silent:
-        store = Store(small, Cache(Path(folder)))
+    with temporary(Path(gettempdir())) as folder, bars(shown=False) as silent:
+        store = Store(small, Cache(folder))
         with running(store, 1, silent) as runner:
             runner.ensure(job for each in contests for job in each.jobs("unlearned", small.block))
         training = baseline(contests[0], store, "original").cost.seconds

@@ -12,10 +12,17 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from audit.data.files import reading
-from audit.digests import digest, digest_files
+from audit.digests import PACKAGES, digest
 from audit.errors import InputError
-from audit.imports import digest_code, hidden_by_ours, sources
+from audit.snapshots import PRIVATE, Snapshot, watch_imports
+
+_MOST_LOADS = 4
+"""Loading a file may add folders to the path, and so imports to its hash."""
+
+_loaded: dict[str, Snapshot] = {}
+"""The state of the files from which each private module of this process was made."""
+_revealed: dict[Path, set[Path]] = {}
+"""For each named file, the modules that only loading it showed it to import."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class UserCode:
     """Of the file, all that it imports, and what else the user says it reads."""
     path: Path | None = None
     given: Any = None
+    snapshot: Snapshot = field(default_factory=Snapshot, compare=False, repr=False)
 
     def __call__(self, *arguments: object, **keywords: object) -> Any:
         function = self.load()
@@ -50,13 +58,37 @@ class UserCode:
         """
         if self.path is None:
             return self.given
-        private = f"_user_code_{digest(str(self.path), self.sha256)[:16]}"
-        if private not in sys.modules:
+        private = self._module
+        if not self.is_loaded:
+            self.snapshot.unload()
             _execute(copy or self.path, private)
+            if copy is None:
+                self.snapshot.check_unchanged()
+            _loaded[private] = self.snapshot
         name = self.name.rpartition(":")[2]
         if not hasattr(sys.modules[private], name):
             raise InputError(f"{self.path} defines no {name!r}")
         return getattr(sys.modules[private], name)
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._module in sys.modules and _loaded.get(self._module) == self.snapshot
+
+    @property
+    def _module(self) -> str:
+        return f"{PRIVATE}{digest(str(self.path), self.sha256)[:16]}"
+
+    def check(self) -> None:
+        """Call it before keeping a result under `sha256`: that must cover all the code that ran."""
+        self.snapshot.check_unchanged()
+        if unhashed := sorted(self.snapshot.unhashed()):
+            raise InputError(
+                *(
+                    f"{self.name} loads {file} in a way that cannot be seen beforehand, so a change "
+                    "in it would go unnoticed; add that file to audit.depends"
+                    for file in unhashed
+                )
+            )
 
 
 @dataclass(frozen=True)
@@ -71,38 +103,58 @@ class CodeFinder:
         self.found.append(self._find(reference))
         return self.found[-1]
 
+    def check(self) -> None:
+        for code in self.found:
+            code.check()
+
     def _find(self, reference: object) -> UserCode:
         if not isinstance(reference, str):
             name = getattr(reference, "__name__", type(reference).__name__)
-            key = digest(self.cache_key or uuid4().hex, self._depends)
-            return UserCode(name, key, given=reference)
+            snapshot = Snapshot.of(None, self._depends)
+            key = self._key(self.cache_key or uuid4().hex, snapshot)
+            return UserCode(name, key, given=reference, snapshot=snapshot)
         file, _, name = reference.rpartition(":")
         path = (self.base / Path(file).expanduser()).resolve()
         if not path.is_file():
             raise InputError(f"{reference}: there is no file {path}")
-        if hidden := hidden_by_ours(path):
-            raise InputError(f"{hidden[0]} has the name of one of our packages; rename it")
-        for _ in range(2):  # Loading it may add folders to the path, and so imports to its hash.
-            code = UserCode(f"{path.name}:{name}", digest(digest_code(path), self._depends), path)
+        code = self._hashed(path, name)
+        if code.is_loaded:
             code.load()
+            return code
+        # Whichever file loaded these first, this one must be seen to load them too.
+        Snapshot(modules=dict.fromkeys(set().union(*_revealed.values()), "")).unload()
+        if _revealed.pop(path, None):
+            code = self._hashed(path, name)
+        for _ in range(_MOST_LOADS):
+            code.load()
+            before, code = code, self._hashed(path, name)
+            if code == before and (unhashed := code.snapshot.unhashed()):
+                _revealed.setdefault(path, set()).update(unhashed)
+                code = self._hashed(path, name)
+            if code == before:
+                break
         return code
 
+    def _hashed(self, path: Path, name: str) -> UserCode:
+        snapshot = Snapshot.of(path, self._depends, filter(Path.exists, _revealed.get(path, ())))
+        for package in sorted(snapshot.names.intersection(PACKAGES)):
+            if (hidden := path.with_name(f"{package}.py")).exists():
+                raise InputError(f"{hidden} has the name of one of our packages; rename it")
+        key = self._key(snapshot.sha256, snapshot)
+        return UserCode(f"{path.name}:{name}", key, path, snapshot=snapshot)
+
+    def _key(self, code: str, snapshot: Snapshot) -> str:
+        return digest(code, [digest([snapshot.read[path]]) for path in self._depends])
+
     @property
-    def _depends(self) -> list[str]:
-        digests = []
-        for path in self.depends:
-            with reading(self.base / path):
-                digests.append(digest_files([self.base / path]))
-        return digests
+    def _depends(self) -> list[Path]:
+        return [(self.base / path).absolute() for path in self.depends]
 
 
 def _execute(path: Path, private: str) -> None:
+    watch_imports()
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    own = set(map(str, sources(path)))
-    for name, loaded in list(sys.modules.items()):  # Its imports may have been edited since.
-        if getattr(loaded, "__dict__", {}).get("__file__") in own and name != "__main__":
-            del sys.modules[name]
     spec = spec_from_file_location(private, path)
     if spec is None or spec.loader is None:
         raise InputError(f"{path} is not a Python file")

@@ -2,9 +2,10 @@
 
 import pickle
 import platform
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir
 
 import ray
 
@@ -13,6 +14,7 @@ from audit.errors import InputError
 from audit.runs.cache import Arrays
 from audit.runs.machine import Machine
 from audit.runs.setup import Setup
+from audit.runs.storage import make_private_folder, temporary
 
 Shipment = tuple["ray.ObjectRef[Parcel]", "ray.ObjectRef[Setup]"]
 """The parcel and the setup, which may be readable only once the parcel is unpacked."""
@@ -34,9 +36,11 @@ def check(found: Machine, expected: Machine, node: str) -> None:
 
 
 @cache
-def _settle(shipment: Shipment) -> tuple[Setup, TemporaryDirectory[str]]:
-    folder = TemporaryDirectory(prefix="unlearn-audit-")
-    ray.get(shipment[0]).unpack(Path(folder.name))
+def _settle(shipment: Shipment) -> tuple[Setup, ExitStack]:
+    kept = ExitStack()
+    folder = kept.enter_context(temporary(Path(gettempdir())))
+    make_private_folder(folder)
+    ray.get(shipment[0]).unpack(folder)
     setup = ray.get(shipment[1])
     check(Machine.here(setup.machine.device), setup.machine, f"the node {platform.node()}")
-    return setup, folder
+    return setup, kept

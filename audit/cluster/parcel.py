@@ -3,9 +3,12 @@
 import os
 import sys
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
-from audit.imports import loaded_sources, sources
+from audit.data.files import read_bytes
+from audit.imports import loaded_modules
+from audit.snapshots import changed
 from audit.user_code import CodeFinder, UserCode
 
 
@@ -21,12 +24,20 @@ class Parcel:
     @classmethod
     def of(cls, find: CodeFinder) -> "Parcel":
         named = [code for code in find.found if code.path]
-        paths = {file for code in named if code.path for file in sources(code.path)}
+        hashed = [
+            pair
+            for code in find.found
+            for pair in (code.snapshot.modules | code.snapshot.read).items()
+        ]
+        paths = {path for path, _ in hashed}
         if len(named) < len(find.found):  # An object is pickled with the names of its modules.
-            paths |= loaded_sources()
-        paths |= {find.base / path for path in find.depends}
+            paths |= set(filter(Path.is_file, loaded_modules().values()))
+        contents = {path: read_bytes(path) for path in paths}
+        for path, expected in hashed:
+            if sha256(contents[path]).hexdigest() != expected:
+                raise changed(path)
         return cls(
-            {_whole(path): path.read_bytes() for path in paths},
+            {_whole(path): content for path, content in contents.items()},
             Path.cwd(),
             [_whole(folder) for folder in sys.path],
             named,

@@ -1,5 +1,6 @@
 """The log of attempts. It holds nothing of any record, and outlives a purge."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +10,8 @@ from pydantic import ValidationError
 
 from audit.data.files import read_text
 from audit.errors import InputError
-from audit.filing.private import place, write_private
+from audit.filing.private import write_private
+from audit.runs.storage import place
 from reports.findings import Attempt, Criteria, Findings, History, Part
 
 _LOG = "attempts"
@@ -55,6 +57,15 @@ def begin(data_sha256: str, request_sha256: str, plan_sha256: str, criteria: Cri
 def logged(data_sha256: str) -> list[Entry]:
     entries = map(_read, (place(_LOG) / data_sha256).glob("*.json"))
     return sorted(entries, key=lambda entry: entry.attempt.started)
+
+
+def logged_plans() -> set[str]:
+    """Of all data. A damaged entry is passed over."""
+    plans = set()
+    for path in place(_LOG).glob("*/*.json"):
+        with suppress(InputError):
+            plans.add(_read(path).attempt.plan_sha256)
+    return plans
 
 
 def _read(path: Path) -> Entry:

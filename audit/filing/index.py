@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load_file
 
 from attacks import Outputs
 from audit.digests import digest
 from audit.filing.keyed import keyed
-from audit.filing.private import index_path, write_private
-from audit.runs.cache import Arrays
+from audit.filing.private import index_path
+from audit.runs.cache import Arrays, is_intact, write_arrays
+from audit.runs.storage import make_private_folder
 
 Jobs = Sequence[Sequence[Sequence[str]]]
 """The keys of each method's unlearned, reference, original and retrained models."""
@@ -22,11 +23,14 @@ _JOBS = "jobs"
 def write_index(plan_sha256: str, jobs: Jobs, labels: Mapping[str, ArrayLike]) -> None:
     arrays = {name: np.array(each) for name, each in labels.items()}
     listed = np.frombuffer(json.dumps(jobs).encode(), np.uint8)
-    write_private(index_path(plan_sha256), save(arrays | {_JOBS: listed}))
+    make_private_folder(index_path(plan_sha256).parent)
+    write_arrays(index_path(plan_sha256), arrays | {_JOBS: listed})
 
 
 def read_index(plan_sha256: str) -> tuple[Jobs, Arrays]:
-    labels = load_file(index_path(plan_sha256))
+    if not is_intact(path := index_path(plan_sha256)):
+        raise OSError(f"{path} is damaged")
+    labels = load_file(path)
     return json.loads(labels.pop(_JOBS).tobytes()), labels
 
 

@@ -5,11 +5,10 @@ import os
 import secrets
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from audit.data.files import read_bytes
 from audit.errors import InputError
-from audit.runs.cache import cache_folder
+from audit.runs.storage import PRIVATE, cache_folder, make_private_folder, temporary
 
 _KEY_BYTES = 32
 
@@ -33,10 +32,11 @@ def keyed(digest: str) -> str:
 def _create(path: Path) -> None:
     """A link appears whole and never replaces a file, so audits that start together agree."""
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=path.parent, buffering=0) as file, suppress(FileExistsError):
-            file.write(secrets.token_hex(_KEY_BYTES).encode())
-            path.hardlink_to(file.name)
+        make_private_folder(path.parent)
+        with temporary(path.parent) as part, suppress(FileExistsError):
+            part.touch(PRIVATE)
+            part.write_text(secrets.token_hex(_KEY_BYTES))
+            path.hardlink_to(part)
     except OSError as error:
         raise InputError(
             f"cannot keep a key in {path}: {error.strerror}; set UNLEARN_AUDIT_CACHE or "

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from audit.data.files import read_bytes
+from audit.filing.additions import additions, redrawn
 from audit.filing.checks import Check, compared, differences
 from audit.filing.records import Records, page_texts, read_folder
 from audit.folder import tables
@@ -18,6 +19,8 @@ _OTHER_VERSION = "The report was typeset by other software versions than these, 
 
 
 def check_pages(pdf: bytes, records: Records, folder: Path | None) -> Iterator[Check]:
+    text = "It has no annotation, form, script, image or revision that a report does not have."
+    yield compared("Additions", additions(pdf), text)
     texts = page_texts(pdf, records.source)
     printed = "".join("".join(texts).split())
     unprinted = (
@@ -27,7 +30,7 @@ def check_pages(pdf: bytes, records: Records, folder: Path | None) -> Iterator[C
     )
     yield compared("Attachments", unprinted, "Each has the SHA-256 that the pages give.")
     is_ours = typesetter_sha256() in printed
-    yield from _pages(texts, records, is_ours)
+    yield from _pages(pdf, texts, records, is_ours)
     yield from _tables(folder, records, is_ours) if folder else ()
 
 
@@ -50,20 +53,22 @@ def _changes(own: bytes, attached: bytes) -> list[str]:
         return []
 
 
-def _pages(texts: list[str], records: Records, is_ours: bool) -> Iterator[Check]:
+def _pages(pdf: bytes, texts: list[str], records: Records, is_ours: bool) -> Iterator[Check]:
     if not is_ours:
         text = f"{_OTHER_VERSION}its pages were not compared with the findings."
         yield Check("not established", "Pages", text)
         return
-    again = page_texts(render_pdf(records.findings, records.files), records.source)
+    rendered = render_pdf(records.findings, records.files)
+    is_same = pdf.rstrip() == rendered.rstrip()
+    again = texts if is_same else page_texts(rendered, records.source)
     found = (
         f"page {number} {change}"
         for number, (text, expected) in enumerate(zip_longest(texts, again, fillvalue=""), 1)
         if (change := _first_change(text.split(), expected.split()))
     )
     yield compared("Pages", found, "Their text is what the attached records give.")
-    text = "Only the text of the pages was compared, not their drawings or how a viewer shows them."
-    yield Check("not established", "Drawings", text)
+    found = (f"page {number} is drawn otherwise" for number in redrawn(pdf, rendered))
+    yield compared("Drawings", () if is_same else found, "They are what the attached records give.")
 
 
 def _first_change(words: list[str], expected: list[str]) -> str | None:

@@ -7,14 +7,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from audit.runs.cache import Cache, cache_folder, write_whole
+from audit.runs.cache import Cache
+from audit.runs.storage import cache_folder, make_private_folder, place, write_whole
 
-PRIVATE_FOLDERS = RUNS, EXPOSURE, INDEXES, OWNERS = "runs", "exposure", "indexes", "owners"
-OUR_NAME = re.compile(r"[0-9a-f]{64}(\.safetensors)?|[0-9a-f]{12}\.csv|\.[0-9a-f]{32}\.part")
-
-
-def place(folder: str) -> Path:
-    return cache_folder().expanduser().absolute() / folder
+RUNS, EXPOSURE, INDEXES, OWNERS = "runs", "exposure", "indexes", "owners"
+SHA256 = re.compile("[0-9a-f]{64}")
 
 
 def exposure_path(plan_sha256: str) -> Path:
@@ -26,7 +23,7 @@ def index_path(plan_sha256: str) -> Path:
 
 
 def write_private(path: Path, content: bytes) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private_folder(path.parent)
     write_whole(path, content)
 
 

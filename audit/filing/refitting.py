@@ -1,7 +1,5 @@
 """Fitting the attacks again on the private outputs, through an index that the audit leaves."""
 
-from safetensors import SafetensorError
-
 from attacks import Outputs
 from audit.assessment.evidence import stored
 from audit.assessment.group import Group, aligned
@@ -9,10 +7,11 @@ from audit.errors import InputError
 from audit.filing.checks import Check, compared, differences
 from audit.filing.index import outputs_sha256, read_index
 from audit.filing.keyed import key_path
-from audit.filing.private import OUR_NAME, place
+from audit.filing.private import SHA256
 from audit.filing.procedure import REFIT_TOLERANCE
 from audit.filing.records import Records
-from audit.runs.cache import Cache, cache_folder
+from audit.runs.cache import Cache
+from audit.runs.storage import cache_folder, place
 from audit.statistics.scoring import score_pairs
 from reports.findings import Findings
 
@@ -23,14 +22,15 @@ def check_outputs(records: Records) -> Check:
         raise InputError("this audit cached no outputs to refit; run it again on the files sent")
     plan = findings.provenance.plan_sha256
     missing = InputError(
-        f"the cache in {place('')} lacks this audit's outputs or its key; set UNLEARN_AUDIT_CACHE "
-        "and UNLEARN_AUDIT_HASH_KEY as they were for the audit, or leave out --refit"
+        f"the cache in {place('')} lacks this audit's outputs or its key, or holds them damaged; "
+        "set UNLEARN_AUDIT_CACHE and UNLEARN_AUDIT_HASH_KEY as they were for the audit, run the "
+        "audit again to restore its outputs, or leave out --refit"
     )
-    if not (OUR_NAME.fullmatch(plan) and key_path().exists()):
+    if not (SHA256.fullmatch(plan) and key_path().exists()):
         raise missing
     try:
         found = _refitted(findings, records)
-    except (OSError, SafetensorError) as error:
+    except OSError as error:
         raise missing from error
     text = (
         "The cached outputs have the recorded hash, and attacks refitted on them give the scores "

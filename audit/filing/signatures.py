@@ -11,6 +11,7 @@ from cryptography.utils import CryptographyDeprecationWarning
 
 from audit.data.files import read_bytes
 from audit.errors import InputError
+from audit.filing.additions import additions
 from audit.filing.checks import Check
 
 with warnings.catch_warnings(action="ignore", category=CryptographyDeprecationWarning):
@@ -51,6 +52,11 @@ def is_signed(pdf: bytes) -> bool:
 
 
 def signed(pdf: bytes, key: Path, certificate: Path, passphrase: str | None) -> bytes:
+    if found := additions(pdf):
+        raise InputError(
+            f"this PDF is no report or notice as it was written: {'; '.join(found[:5])}. Write it "
+            "again with `report` or `notice`, and sign that"
+        )
     own, *chain = read_certificates(certificate)
     if not own.not_valid_before <= datetime.now(UTC) <= own.not_valid_after:
         raise InputError(f"{certificate} is not valid today; sign with a current certificate")

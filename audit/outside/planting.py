@@ -1,5 +1,6 @@
 """Pick the decoys, flip their coins and seal them, before the real training run."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import SystemRandom
@@ -16,6 +17,7 @@ from audit.errors import InputError, listed
 from audit.outside import conditions
 from audit.outside.cells import columns_named, read_frame, texts
 from audit.outside.seal import SEAL, Seal, sealed
+from audit.runs.storage import PRIVATE, make_private_folder
 from reports import formats
 from reports.findings import CoinCriteria, Criteria
 
@@ -67,7 +69,7 @@ def plant_decoys(
         files={written[name].name: sha256_of(written[name]) for name in ("add", "pool")},
     )
     for name, content in sealed(seal).items():
-        write_new(out / name, content)
+        write_new(out / name, content, PRIVATE)
     return Planted(**written, trained_on=count // 2, seal_sha256=sha256_of(out / SEAL))
 
 
@@ -115,6 +117,8 @@ def _wrong_labels(
 
 def _write_tables(tables: dict[str, pd.DataFrame], source: Path, out: Path) -> dict[str, Path]:
     """In the source's own format, so that the team's reader takes them as they are."""
+    with suppress(OSError):  # `prepare` names the fault.
+        make_private_folder(out)
     prepare(out)
     if present := sorted(path.name for path in out.iterdir()):
         raise InputError(
@@ -127,5 +131,5 @@ def _write_tables(tables: dict[str, pd.DataFrame], source: Path, out: Path) -> d
             content = table.to_parquet(index=False)
         else:
             content = table.to_csv(index=False, sep=table.attrs["separator"]).encode()
-        write_new(written[name], content)
+        write_new(written[name], content, PRIVATE)
     return written

@@ -61,7 +61,10 @@ class Processes:
 
 
 def _compute(store: Store, job: Job) -> None:
-    store.cache[job.key(store.setup)] = job.compute(store.setup, store.cache)
+    arrays = job.compute(store.setup, store.cache)
+    for code in store.setup.code:
+        code.check()
+    store.cache[job.key(store.setup)] = arrays
 
 
 @dataclass(frozen=True)

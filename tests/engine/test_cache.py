@@ -1,11 +1,10 @@
 """Finished work is reused, and never where anything that decides it has changed."""
 
-import sys
-
 import numpy as np
 import pytest
 
 import audit
+from audit.runs.cache import Cache
 from audit.runs.training import Training
 from audit.runs.unlearning import Unlearning
 from tests.engine.material import cached_files, digits_file, plan_of, small_audit, without_times
@@ -37,11 +36,28 @@ def test_only_what_is_new_is_trained(tmp_path, cache):
     )
 
 
-def test_a_truncated_file_is_made_again_and_workers_change_nothing(tmp_path, cache):
+def test_any_changed_byte_and_any_other_name_make_a_result_absent(tmp_path):
+    cache = Cache(tmp_path)
+    cache["a"] = {"weights": np.arange(6.0), "flags": np.array([True, False])}
+    path = cache.folder / "a.safetensors"
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        assert "a" not in Cache(tmp_path)
+    path.write_bytes(whole)
+    assert cache["a"]["weights"].tolist() == [0, 1, 2, 3, 4, 5]
+    path.with_stem("b").write_bytes(whole)
+    assert "b" not in cache
+    path.write_bytes(whole[:-1])
+    with pytest.raises(OSError, match="damaged"):
+        cache["a"]
+
+
+def test_a_damaged_file_is_made_again_and_workers_change_nothing(tmp_path, cache):
     settings = small_audit(tmp_path, methods=["fisher"])
     alone = audit.run(settings, tmp_path, workers=1)
-    for path in (cache / "runs").iterdir():
-        path.write_bytes(path.read_bytes()[:-10])
+    for number, path in enumerate((cache / "runs").iterdir()):
+        path.write_bytes(path.read_bytes()[:-1000] + bytes(1000 * (number % 2)))
     assert without_times(audit.run(settings, tmp_path, workers=2)) == without_times(alone)
 
 

@@ -128,7 +128,7 @@ def test_two_audits_share_one_cache(folder, cache, undisturbed, tmp_path):
 
 
 def test_a_full_disk_under_the_report_is_named(tmp_path, monkeypatch):
-    def full(path, content):
+    def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr("audit.folder.write_whole", full)
