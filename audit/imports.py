@@ -40,7 +40,7 @@ def sources(path: Path, others: Iterable[Path] = ()) -> dict[Path, Imports]:
     followed: set[str] = set(PACKAGES)
     waiting = [path, *others]
     while waiting:
-        if (file := Path(os.path.abspath(waiting.pop()))) in found:
+        if (file := whole(waiting.pop())) in found:
             continue
         found[file] = imports = _imports(file.read_bytes())
         for name in (imports.names | _computed(imports, path.parent)) - followed:
@@ -55,6 +55,11 @@ def sources(path: Path, others: Iterable[Path] = ()) -> dict[Path, Imports]:
     return found
 
 
+def whole(path: Path | str) -> Path:
+    """Without `..`, but with links as they are named: the code asks for them by those names."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
 def loaded_modules() -> dict[str, Path]:
     """All the user's own modules that this process has imported, with their files."""
     files = {
@@ -62,7 +67,7 @@ def loaded_modules() -> dict[str, Path]:
         for name, module in list(sys.modules.items())
         if name.partition(".")[0] not in PACKAGES
     }
-    paths = {name: Path(os.path.abspath(each)) for name, each in files.items() if _is_source(each)}
+    paths = {name: whole(each) for name, each in files.items() if _is_source(each)}
     return {name: path for name, path in paths.items() if is_own(path)}
 
 
@@ -83,7 +88,7 @@ def _module(folder: Path, name: str) -> list[Path]:
 
 
 def _package(folder: Path) -> list[Path]:
-    return _own(folder.rglob("*.py")) if os.path.isdir(folder) and is_own(folder) else []
+    return _own(folder.rglob("*.py")) if folder.is_dir() and is_own(folder) else []
 
 
 def _own(files: Iterable[Path]) -> list[Path]:

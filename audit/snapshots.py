@@ -1,6 +1,5 @@
 """The user's files as they were hashed, and whether the code that ran is still that."""
 
-import os
 import sys
 import traceback
 from collections.abc import Iterable
@@ -57,13 +56,14 @@ class Snapshot:
 
     def unhashed(self) -> set[Path]:
         """The user's files that these have loaded in a way that their text does not show."""
-        loaded = {each for file in self.modules for each in _loaded_by.get(file, ())}
-        return {file for file in loaded - self.modules.keys() if file.is_file()}
+        real = self._real
+        loaded = {each for file in real for each in _loaded_by.get(file, ())}
+        return {file for file in loaded - real if file.is_file()}
 
     def check_unchanged(self) -> None:
         """Saving a module does no harm to a process that has loaded it already."""
         for file, expected in self.modules.items():
-            if _compiled.get(file, expected) != expected:
+            if _compiled.get(file.resolve(), expected) != expected:
                 raise changed(file)
         for file in self.read:
             if stamp(file) != self.stamps[file]:
@@ -71,12 +71,17 @@ class Snapshot:
 
     def unload(self) -> None:
         """So that they are imported afresh, and no namesake from elsewhere stands in for them."""
+        real = self._real
         for name, file in loaded_modules().items():
-            is_meant = file in self.modules or name.partition(".")[0] in self.names
+            is_meant = file.resolve() in real or name.partition(".")[0] in self.names
             if is_meant and name != "__main__" and not name.startswith(PRIVATE):
                 del sys.modules[name]
-        for file in self.modules:
+        for file in real:
             _compiled.pop(file, None)
+
+    @property
+    def _real(self) -> set[Path]:
+        return {file.resolve() for file in self.modules}
 
 
 def changed(file: Path) -> InputError:
@@ -96,17 +101,17 @@ def watch_imports() -> None:
 
 
 def _noted_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
-    path = Path(os.path.abspath(loader.path))
+    path = Path(loader.path).absolute()
     if not is_own(path):
         return _get_code(loader, fullname)
-    source = path.read_bytes()
+    source, path = path.read_bytes(), path.resolve()
     if (found := sha256(source).hexdigest()) != _compiled.get(path):
         _loaded_by.pop(path, None)
     _compiled[path] = found
     for frame, _ in traceback.walk_stack(sys._getframe(1)):
         if str(frame.f_globals.get("__name__")).startswith("audit."):
             break
-        if (importer := Path(os.path.abspath(frame.f_code.co_filename))) in _compiled:
+        if (importer := Path(frame.f_code.co_filename).resolve()) in _compiled:
             _loaded_by.setdefault(importer, set()).add(path)
             break
     return loader.source_to_code(source, loader.path)

@@ -84,8 +84,8 @@ class UserCode:
         if unhashed := sorted(self.snapshot.unhashed()):
             raise InputError(
                 *(
-                    f"{self.name} loads {file} in a way that cannot be seen beforehand, so a change "
-                    "in it would go unnoticed; add that file to audit.depends"
+                    f"{self.name} loads {file} in a way that cannot be seen beforehand, so a "
+                    "change in it would go unnoticed; add that file to audit.depends"
                     for file in unhashed
                 )
             )

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from audit.data.files import read_bytes
-from audit.imports import loaded_modules
+from audit.imports import loaded_modules, whole
 from audit.snapshots import changed
 from audit.user_code import CodeFinder, UserCode
 
@@ -37,9 +37,9 @@ class Parcel:
             if sha256(contents[path]).hexdigest() != expected:
                 raise changed(path)
         return cls(
-            {_whole(path): content for path, content in contents.items()},
+            {whole(path): content for path, content in contents.items()},
             Path.cwd(),
-            [_whole(folder) for folder in sys.path],
+            [whole(folder) for folder in sys.path],
             named,
         )
 
@@ -57,8 +57,3 @@ class Parcel:
         sys.path += [str(moved(folder)) for folder in self.import_folders if moved(folder).is_dir()]
         for code in self.named:
             code.load(code.path and moved(code.path))
-
-
-def _whole(path: Path | str) -> Path:
-    """Without `..`, but with links as they are named: the code asks for them by those names."""
-    return Path(os.path.normpath(Path(path).absolute()))

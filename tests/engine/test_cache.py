@@ -1,5 +1,7 @@
 """Finished work is reused, and never where anything that decides it has changed."""
 
+import sys
+
 import numpy as np
 import pytest
 

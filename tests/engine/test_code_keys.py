@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import pickle
 import py_compile
 import sys
 
@@ -11,8 +12,10 @@ import audit
 from audit import user_code
 from audit.cluster.parcel import Parcel
 from audit.imports import loaded_modules, sources
+from audit.opening import open_runner
+from audit.runs.unlearning import Unlearning
 from audit.user_code import CodeFinder
-from tests.engine.material import cached_files, small_audit
+from tests.engine.material import cached_files, plan_of, small_audit
 
 BY_PATH = (
     "spec = importlib.util.spec_from_file_location('any', Path(__file__).with_name('helper.py'))\n"
@@ -104,7 +107,8 @@ def test_a_module_that_only_a_job_shows_must_be_declared(tmp_path):
     with pytest.raises(audit.InputError, match=r"helper\.py.*audit\.depends"):
         code.check()
     save(tmp_path / "helper.py", "VALUE = 2")
-    assert (code := found(tmp_path, "helper.py"))() == 2
+    code = found(tmp_path, "helper.py")
+    assert code() == 2
     code.check()
 
 
@@ -131,11 +135,14 @@ def test_nothing_is_kept_of_a_job_that_met_a_newer_file(tmp_path, cache, saved, 
     save(tmp_path / "mine.py", f"{HEAD}def f(*_): {body}")
     depends = [tmp_path / saved] if saved == "rate.txt" else []
     settings = small_audit(tmp_path, methods=[f"{tmp_path}/mine.py:f"], depends=depends)
-    audit.run(small_audit(tmp_path, methods=["none"]), tmp_path / "out", workers=1)
-    before = cached_files(cache)
-    with pytest.raises(audit.InputError, match=f"{saved} was saved"):
-        audit.run(settings, tmp_path / "out", workers=workers)
-    assert cached_files(cache) == before
+    plan = plan_of(settings | {"learner": {"epochs": 1}})
+    job = Unlearning(0, "original", plan.entrants[-1], False, "outputs")
+    with (
+        pytest.raises(audit.InputError, match=f"{saved} was saved"),
+        open_runner(plan, workers, False) as runner,
+    ):
+        runner.ensure([job])
+    assert list(cached_files(cache)) == [f"{job.needs(plan.setup).key(plan.setup)}.safetensors"]
 
 
 def test_an_installed_library_is_not_crawled_wherever_it_is(tmp_path):
@@ -154,9 +161,25 @@ def test_an_editable_package_with_a_finder_of_its_own_is_the_users(tmp_path, mon
         def find_spec(self, name, path, target=None):
             if name == "editable":
                 return importlib.util.spec_from_file_location(name, tmp_path / "src/__init__.py")
+            return None
 
     monkeypatch.setattr("sys.meta_path", [*sys.meta_path, Finder()])
     for name in "src/__init__.py", "src/steps.py":
         save(tmp_path / name, "")
     save(tmp_path / "code/mine.py", "import editable")
     assert tmp_path / "src/steps.py" in sources(tmp_path / "code/mine.py")
+
+
+def test_a_node_runs_the_copy_of_a_module_that_is_imported_by_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(
+        tmp_path / "code/mine.py", f"{HEAD}def f(): return importlib.import_module('helper').VALUE"
+    )
+    save(tmp_path / "code/helper.py", "VALUE = 1")
+    code = (find := CodeFinder(tmp_path))("code/mine.py:f")
+    parcel = pickle.loads(pickle.dumps(Parcel.of(find)))
+    (tmp_path / "code").rename(tmp_path / "gone")
+    sys.path.remove(str(tmp_path / "code"))
+    user_code._loaded.clear()
+    parcel.unpack(tmp_path / "node")
+    assert code() == 1

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from pypdf import PdfReader, PdfWriter
 from pypdf.annotations import FreeText, Link
-from pypdf.generic import DictionaryObject, NameObject, StreamObject
+from pypdf.generic import DictionaryObject, NameObject, StreamObject, TextStringObject
 
 import audit
 from audit.filing.additions import additions
@@ -38,6 +38,11 @@ def add_field(writer):
     )
 
 
+def add_script(writer):
+    action = {NameObject("/S"): NameObject("/JavaScript"), NameObject("/JS"): TextStringObject("1")}
+    writer.root_object[NameObject("/OpenAction")] = DictionaryObject(action)
+
+
 def changed(pdf, change, incremental=True):
     reader, output = PdfReader(io.BytesIO(pdf)), io.BytesIO()
     writer = PdfWriter(reader, incremental=True) if incremental else PdfWriter(clone_from=reader)
@@ -58,7 +63,7 @@ def notice(made, tmp_path_factory):
         (annotate, "/FreeText"),
         (add_field, "/Widget"),
         (lambda writer: writer.add_annotation(0, Link(rect=BOX, url="file:a")), "entry /A"),
-        (lambda writer: writer.add_js("app.alert('Passed')"), "/JavaScript"),
+        (add_script, "/OpenAction"),
         (paint(COVER), "overlay"),
         (paint(b"\n/Artifact BMC BI /W 1 /H 1 /BPC 8 /CS /G ID x EI EMC\n"), "image"),
         (lambda writer: setattr(writer.pages[0], "cropbox", writer.pages[0].mediabox), "/CropBox"),
