@@ -97,8 +97,8 @@ def _own(files: Iterable[Path]) -> list[Path]:
 
 def _elsewhere(name: str) -> Iterator[Path]:
     """An editable install may be on no path, and known only to a finder of its own."""
-    specs = (finder.find_spec(name, None) for finder in (PathFinder, *sys.meta_path))
-    if spec := next(filter(None, specs), None):
+    specs = (finder.find_spec(name, None) for finder in sys.meta_path)
+    if spec := PathFinder.find_spec(name) or next(filter(None, specs), None):
         for place in spec.submodule_search_locations or ():
             yield from _package(Path(place).absolute())
         yield from _own([Path(spec.origin or "").absolute()])

@@ -16,7 +16,7 @@ _NOT_OWN = [
         sysconfig.get_path("stdlib"),
         *site.getsitepackages(),
         site.getusersitepackages(),
-        *(Path(__file__).parents[1] / package for package in PACKAGES),
+        *(str(Path(__file__).parents[1] / package) for package in PACKAGES),
     )
 ]
 

@@ -11,6 +11,7 @@ from pypdf.generic import DictionaryObject, NameObject, StreamObject, TextString
 import audit
 from audit.filing.additions import additions
 from tests.filing.material import said
+from tests.reports import test_pdf
 
 RELEASED = (Path(__file__).with_name("released") / "0.1.0" / "report.pdf").read_bytes()
 UNSIGNED = RELEASED[: RELEASED.index(b"%%EOF") + 5]
@@ -75,6 +76,11 @@ def test_each_addition_to_a_notice_is_named_and_not_signed(notice, signer, tmp_p
     with pytest.raises(audit.InputError, match=named):
         audit.sign(path, **signer)
     assert "another program" in " ".join(additions(changed(notice, change, incremental=False)))
+
+
+@pytest.mark.parametrize("build", [test_pdf.builder.demo, test_pdf.mixed, test_pdf.awkward])
+def test_no_figure_or_script_of_ours_is_taken_for_an_addition(build):
+    assert additions(test_pdf.rendered(build)) == []
 
 
 def test_a_clean_notice_is_signed(notice, signer, tmp_path):
