@@ -86,6 +86,7 @@ def _write(
     setup, promises = plan.setup, plan.promises[-1]
     if np.isnan(logits(model, setup.bench.test)).any():
         raise InputError("the model diverged, and was not written; lower the learning rate")
+    plan.code.check()
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
     claim = None if plan.starting_weights.undeclared else promises.claim

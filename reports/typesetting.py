@@ -44,7 +44,7 @@ def typesetter_sha256() -> str:
     """Of all that turns findings into pages. Where it is equal, so is the text of the pages."""
     sources = sorted(Path(__file__).parent.rglob("*"), key=Path.as_posix)
     parts = [path.read_text("utf-8") for path in sources if path.suffix in (".py", ".typ")]
-    parts += map(version, ("typst", *fonts.PACKAGES))
+    parts += map(version, ("typst", "matplotlib", *fonts.PACKAGES))
     return sha256(json.dumps(parts).encode()).hexdigest()
 
 
