@@ -56,7 +56,7 @@ class Custom(Method):
         if learner.is_network:
             load_optimisers()
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         parts = request.retain, request.forget, request.validation or request.forget[:0]

@@ -14,7 +14,7 @@ class Finetune(FineTuning):
     description = "Goes on training on the retained data."
     default_share = 1 / 3
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         await self.fine_tune(model, request, learner, run)

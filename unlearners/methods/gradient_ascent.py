@@ -18,7 +18,7 @@ class GradientAscent(Descent):
     epochs: PositiveInt = 5
     learning_rate: PositiveFloat = 1e-4
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         batches = self.batches(request.forget, learner, run, self.epochs)

@@ -29,7 +29,7 @@ class Influence(Central):
     hessian_records: PositiveInt = 1024
     """The Hessian is that of a sample of this many retained records."""
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         if request.forget:

@@ -23,7 +23,7 @@ class NegGradPlus(Descent):
     weight_decay: NonNegativeFloat = 0.0
     batch_size: int = Field(128, ge=2)
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         batches = self.batches(request.retain, learner, run, self.epochs)

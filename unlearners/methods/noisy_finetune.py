@@ -75,7 +75,7 @@ class NoisyFinetune(Noisy, FineTuning):
         shift, variance = 2 * (self.model_norm * decays[-1] + drift), np.sum(decays[:-1] ** 2)
         return concentrated_epsilon((shift / noise) ** 2 / (2 * variance), settled(self.delta))
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         with torch_seeded(run.rng.spawn(1)[0], request.retain.device):  # For dropout.

@@ -15,9 +15,10 @@ class NoUnlearning(Method):
 
     description = "Leaves the model as it is."
     needs_network = False
+    refits_scaler = False
     reference: Literal["retraining"] = "retraining"
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         return model

@@ -16,7 +16,7 @@ class Relabel(Descent):
 
     description = "Trains on random labels for the forgotten records, and on the retained ones."
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         return await self.descend(model, self.passes(request, learner, run), learner)

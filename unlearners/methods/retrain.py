@@ -25,7 +25,7 @@ class Retrain(Method):
     def guarantee(self, learner: Learner, request: Request) -> Guarantee:
         return Guarantee(0.0, 0.0, "retraining", "exact: it reads only the retained records")
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         return await learner.train(request.retain, run)

@@ -21,7 +21,7 @@ class SalUn(Relabel):
     ratio: float = Field(0.5, gt=0, le=1)
     """The share of all weights that may move."""
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         frozen = self._not_salient(model, request.forget) if request.forget else {}

@@ -33,7 +33,7 @@ class Scrub(Descent):
     """On retained records, the weight of the cross-entropy."""
     temperature: PositiveFloat = 4.0
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         lessons = _lessons(model, request.retain + request.forget)

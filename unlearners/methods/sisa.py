@@ -88,7 +88,7 @@ class SISA(OwnTraining):
         await self._update(model, records, learner, run)
         return model
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         trained = self.take_over(model, learner)

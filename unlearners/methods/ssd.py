@@ -24,7 +24,7 @@ class SSD(Central):
     batch_size: PositiveInt | None = None
     """The learner's by default. Importances depend on it."""
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         if request.forget:

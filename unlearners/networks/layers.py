@@ -36,6 +36,9 @@ class Scaler(nn.Module):
 
     def __init__(self, records: Records) -> None:
         super().__init__()
+        self.refit(records)
+
+    def refit(self, records: Records) -> None:
         mean, variance = records.moments
         varies = variance > (1e-12 * mean).square()
         deviation = torch.where(varies, variance.sqrt(), torch.inf)

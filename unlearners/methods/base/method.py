@@ -8,6 +8,7 @@ from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
 from unlearners.learner import Learner
+from unlearners.networks.layers import Scaler
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.settings import Settings
@@ -33,6 +34,7 @@ class Method(Settings):
     needs_network: ClassVar[bool] = True
     """Whether it works on weights or gradients, which a scikit-learn estimator has not."""
     reads_model: ClassVar[bool] = True
+    refits_scaler: ClassVar[bool] = True
 
     reference: Reference = "empty_request"
     """Whether it is judged against retrained models that it has processed with an empty request,
@@ -89,11 +91,25 @@ class Method(Settings):
         """A model of `records`. Of the request, only the validation records may be read."""
         return await learner.train(records, run)
 
-    @abstractmethod
     async def unlearn(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
-        """The unlearned model. `model` is the method's own, to change or to discard."""
+        """The unlearned model. `model` is the method's own, to change or to discard.
+
+        Our scaler holds the mean of the rows that it was fitted on, which no training changes. So
+        it is fitted again on the retained rows before the method goes to work.
+        """
+        if self.reads_model and self.refits_scaler:
+            for layer in model.modules():
+                if isinstance(layer, Scaler):
+                    layer.refit(request.retain)
+        return await self.apply(model, request, learner, run)
+
+    @abstractmethod
+    async def apply(
+        self, model: nn.Module, request: Request, learner: Learner, run: Run
+    ) -> nn.Module:
+        """The method's own work. Callers use `unlearn`."""
 
 
 class Central(Method):

@@ -42,6 +42,8 @@ def released(model: nn.Module) -> nn.Module:
 class OwnTraining(Central):
     """Its proof rests on how the model was trained, so it takes no model but its own."""
 
+    refits_scaler = False
+
     def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
         objections = super().objections(learner, model, request)
         if learner.hand_out(model) is not model:

@@ -122,7 +122,7 @@ class DPSGD(Budgeted):
 
         return clipped_sum(model, batch, self.max_grad_norm)
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         return self.take_over(model, learner).model

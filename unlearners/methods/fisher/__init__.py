@@ -29,7 +29,7 @@ class Fisher(FineTuning):
     reset_classes: bool = True
     """Switch it off to see what the noise does alone."""
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         information = _information(model, request, learner, run)

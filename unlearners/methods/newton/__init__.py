@@ -100,7 +100,7 @@ class Newton(Budgeted):
         set_parameters(model, minimiser)
         return model
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         trained = self.take_over(model, learner)

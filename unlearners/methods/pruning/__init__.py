@@ -44,7 +44,7 @@ class Pruning(FineTuning):
             )
         return objections
 
-    async def unlearn(
+    async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
         frozen = self._prune(model, request, learner, run)
