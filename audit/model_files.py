@@ -38,7 +38,7 @@ def serialised(model: nn.Module, path: Path, learner: Learner) -> bytes:
         return bytes(skops.io.dumps(learner.hand_out(model)))
     state = learner.hand_out(model).state_dict()
     state = {name: tensor.cpu().contiguous().clone() for name, tensor in state.items()}
-    if path.suffix.lower() == ".safetensors":
+    if is_safetensors(path):
         return safetensors.torch.save(state)
     torch.save(state, buffer := BytesIO())
     return buffer.getvalue()
@@ -49,32 +49,41 @@ def load_model(content: bytes, path: Path, blueprint: nn.Module, setup: Setup) -
         return _load_estimator(content, path, setup)
     model = deepcopy(blueprint).eval()
     target, state = setup.learner.hand_out(model), _state(content, path)
-    names = {_unwrapped(name): name for name in target.state_dict()}
+    names = {unwrapped(name): name for name in target.state_dict()}
     try:
-        target.load_state_dict({names.get(_unwrapped(n), n): each for n, each in state.items()})
+        target.load_state_dict({names.get(unwrapped(n), n): each for n, each in state.items()})
     except RuntimeError as error:
         details = " ".join(str(error).partition("\n")[2].split())
-        hint = _SCALER if "scaler.mean" in set(names) - set(map(_unwrapped, state)) else ""
+        hint = _SCALER if "scaler.mean" in set(names) - set(map(unwrapped, state)) else ""
         raise InputError(
             f"{path} does not fit the learner's network: {details:.600}{hint}"
         ) from error
     return model
 
 
-def _unwrapped(name: str) -> str:
+def unwrapped(name: str) -> str:
     return ".".join(part for part in str(name).split(".") if part not in _WRAPPING_NAMES)
 
 
-def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
+def is_safetensors(path: Path) -> bool:
+    return path.suffix.lower() == ".safetensors"
+
+
+def read_checkpoint(content: bytes, path: Path) -> Any:
+    """All that a network's file holds, whether weights or not."""
     try:
-        if path.suffix.lower() == ".safetensors":
+        if is_safetensors(path):
             return safetensors.torch.load(content)
-        state: Any = torch.load(BytesIO(content), "cpu", weights_only=True)
+        return torch.load(BytesIO(content), "cpu", weights_only=True)
     except Exception as error:  # A damaged archive can raise nearly anything.
         raise InputError(
             f"{path} is damaged, or holds more than weights, which loading would execute; save "
             "model.state_dict() with torch.save or safetensors"
         ) from error
+
+
+def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
+    state = read_checkpoint(content, path)
     while isinstance(state, Mapping) and (keys := [k for k in _WRAPPING_KEYS if k in state]):
         state = state[keys[0]]
     if not (isinstance(state, Mapping) and all(isinstance(v, Tensor) for v in state.values())):

@@ -7,6 +7,7 @@ from torch import nn
 
 from audit.runs.cache import Arrays, Results
 from audit.runs.entrant import Entrant
+from audit.runs.erasure import erasure_of
 from audit.runs.job import Job
 from audit.runs.meter import Meter
 from audit.runs.setup import Setup
@@ -14,7 +15,8 @@ from audit.runs.training import Training, World
 from audit.user_code import UserCode
 from reports.findings import ThreatModel
 from unlearners import Custom, Request, Run, complete, released
-from unlearners.own.stored_rows import stored_rows
+from unlearners.own.fitted_statistics import Statistics
+from unlearners.own.stored_rows import rows_in_model
 from unlearners.probes import probe
 
 
@@ -60,9 +62,7 @@ class Unlearning(Job):
         runs = self.runs(setup, f"probe/{role}/{self.entrant.sha256}")
         readings = meter.readings() | {f"source/{name}": each for name, each in training.items()}
         if isinstance(method, Custom) and self.world == "original":
-            readings["stored_rows"] = np.array(
-                [stored_rows(each, setup.request) for each in models]
-            )
+            readings |= _contents(models, setup)
         return readings | self._probed(setup, models, runs)
 
     def _request(self, setup: Setup, lane: int) -> Request:
@@ -84,3 +84,12 @@ class Unlearning(Job):
             with UserCode(f"a model of {self.entrant.name}", "").blamed():
                 probed = complete(tasks)
         return {f"probe/{name}": np.stack([each[name] for each in probed]) for name in probed[0]}
+
+
+def _contents(models: list[nn.Module], setup: Setup) -> Arrays:
+    erasure = erasure_of(setup)
+    statistics = Statistics(erasure)
+    return {
+        "stored_rows": np.array([rows_in_model(each, erasure).sum() for each in models]),
+        "fitted_on_request": np.array([int(statistics.fitted_on_request(m)) for m in models]),
+    }

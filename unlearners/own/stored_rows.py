@@ -1,114 +1,160 @@
-"""Whether a model still holds forgotten rows: as neighbours, support vectors or words."""
+"""Whether a model still holds requested rows: as neighbours, support vectors or words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from torch import nn
+from torch import Tensor, nn
 
-from unlearners.own.estimator import Fitted, table_rows
+from unlearners.networks.layers import Scaler
+from unlearners.own.erasure import Erasure
+from unlearners.own.estimator import Fitted
+from unlearners.own.parts import is_array, parts
+from unlearners.own.stages import Stage, stages, taken
+from unlearners.own.stored_words import words_in_estimator
 from unlearners.records import Request
 
-_FEWEST_FEATURES = 2
+Mask = NDArray[np.bool_]
+
+_FEWEST_IN_A_TABLE = 8
+_SHARE_OF_A_TABLE = 0.9
 
 
 def stored_rows(model: nn.Module, request: Request) -> int:
     """Forgotten rows that can be read from the model. One that equals a retained row is not."""
-    if isinstance(model, Fitted):
-        forget, retain = (
-            model.inputs(table_rows(each)) for each in (request.forget, request.retain)
-        )
-        return int(_in_estimator(model.estimator, forget, retain).sum())
+    return int(rows_in_model(model, Erasure(request.retain, request.forget)).sum())
+
+
+def rows_in_model(model: nn.Module, erasure: Erasure) -> Mask:
+    """Which of the requested rows the model provably holds."""
+    if not isinstance(model, Fitted):
+        tensors = model.state_dict().values()
+        return rows_in_tensors((each for each in tensors if each.dim() > 1), model, erasure)
+    found = list(stages(Stage(model.estimator, model.inputs(erasure.rows))))
+    return _in_arrays(found, len(erasure.retain)) | words_in_estimator(model, found, erasure)
+
+
+def rows_in_tensors(tensors: Iterable[Tensor], model: nn.Module, erasure: Erasure) -> Mask:
+    """As they are in the data, or behind the model's scaler."""
+    found, width = np.zeros(len(erasure.requested), dtype=bool), np.prod(erasure.retain.shape)
     arrays = [
-        each.cpu().numpy()
-        for each in model.state_dict().values()
-        if each.dim() > 1 and each.is_floating_point()
+        each.detach().float().cpu().numpy()
+        for each in tensors
+        if len(each) and each[0].numel() == width
     ]
-    forget, retain = (
-        each.all_inputs[each.rows].cpu().numpy() for each in (request.forget, request.retain)
-    )
-    return int(_among(arrays, forget, retain).sum())
-
-
-def _in_estimator(estimator: Any, forget: Any, retain: Any) -> NDArray[np.bool_]:
-    """Looks for the rows as they are at every step of a Pipeline."""
-    parts = list(_parts(estimator, set()))
-    arrays = [part for part in parts if isinstance(part, np.ndarray) or sparse.issparse(part)]
-    found = _among(arrays, forget, retain) | _as_words(parts, forget, retain)
-    for pipeline in (part for part in parts if hasattr(part, "named_steps")):
-        if pipeline is estimator or getattr(pipeline, "n_features_in_", None) == forget.shape[1]:
-            for steps in range(1, len(pipeline.steps)):
-                if hasattr(front := pipeline[:steps], "transform"):
-                    found |= _among(arrays, front.transform(forget), front.transform(retain))
+    if arrays:
+        retain, requested = (
+            each.all_inputs[each.rows].float() for each in (erasure.retain, erasure.requested)
+        )
+        for scale in (nn.Identity(), *(m for m in model.modules() if isinstance(m, Scaler))):
+            rows = _Rows(scale(torch.cat([retain, requested])).cpu().numpy(), len(retain))
+            for array in arrays:
+                found |= rows.among(array)
     return found
 
 
-def _parts(value: object, seen: set[int]) -> Iterator[Any]:
-    if id(value) in seen:
-        return
-    seen.add(id(value))
-    yield value
-    inner = vars(value) if hasattr(value, "get_params") and not isinstance(value, type) else value
-    if isinstance(inner, dict | list | tuple):
-        for part in inner.values() if isinstance(inner, dict) else inner:
-            yield from _parts(part, seen)
+class _Rows:
+    """The retained rows and then the requested ones, as one part of a model gets them."""
+
+    def __init__(self, inputs: Any, retained: int) -> None:
+        self._inputs, self._retained = inputs, retained
+        self._width = np.prod(inputs.shape[1:])
+
+    @cached_property
+    def _requested(self) -> Any:
+        return taken(self._inputs, slice(self._retained, None))
+
+    @cached_property
+    def _keys(self) -> list[int]:
+        return _row_keys(self._requested)
+
+    @cached_property
+    def _retained_keys(self) -> set[int]:
+        return set(_row_keys(taken(self._inputs, slice(self._retained))))
+
+    @cached_property
+    def own(self) -> Mask:
+        """The requested rows that equal no retained one."""
+        return np.array([key not in self._retained_keys for key in self._keys], dtype=bool)
+
+    def fits(self, array: Any) -> bool:
+        return bool(array.ndim > 1 and array.shape[0] and np.prod(array.shape[1:]) == self._width)
+
+    def among(self, array: Any) -> Mask:
+        """The requested rows in the array.
+
+        Weights and a tree's leaves can equal a row of few or round values by chance. So a match
+        counts only in what is plainly a table of rows, or where the row is too detailed for chance.
+        """
+        held = set(_row_keys(array))
+        found = np.array([key in held for key in self._keys], dtype=bool)
+        if not found.any():
+            return found
+        known = len(held & self._retained_keys.union(self._keys))
+        is_table = known >= max(_FEWEST_IN_A_TABLE, _SHARE_OF_A_TABLE * len(held))
+        found &= self.own
+        if not is_table:
+            for row in np.flatnonzero(found):
+                found[row] = _is_detailed(taken(self._requested, [row]))
+        return found
 
 
-def _among(arrays: list[Any], forget: Any, retain: Any) -> NDArray[np.bool_]:
-    width = int(np.prod(forget.shape[1:]))
-    fitting = [
-        a for a in arrays if a.ndim > 1 and np.prod(a.shape[1:]) == width >= _FEWEST_FEATURES
-    ]
-    held = {row for array in fitting for row in _row_keys(array)}
-    keys = _row_keys(forget) if held else [0] * forget.shape[0]
-    if held := held.intersection(keys):
-        held -= set(_row_keys(retain))
-    return np.array([key in held for key in keys], dtype=bool)
+def _in_arrays(found: list[Stage], retained: int) -> Mask:
+    raw = _Rows(found[0].inputs, retained)
+    views = {id(s.inputs): _Rows(s.inputs, retained) for s in found if hasattr(s.inputs, "shape")}
+    stored = np.zeros(found[0].inputs.shape[0] - retained, dtype=bool)
+    for stage in found:
+        view = views.get(id(stage.inputs))
+        for array in _arrays(stage.estimator):
+            # Rows that a stage has transformed or reordered can look like other rows of the data.
+            if view and view.fits(array):
+                stored |= view.among(array)
+            elif raw.fits(array):
+                stored |= raw.among(array)
+    return stored & raw.own if stored.any() else stored
+
+
+def _arrays(estimator: Any) -> Iterator[Any]:
+    for part in parts(estimator, nested=False):
+        if is_array(part):
+            yield part
+        elif isinstance(part, list) and part and all(map(_is_row, part)):
+            yield pd.DataFrame(part)
+
+
+def _is_row(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(map(np.isscalar, value))
+
+
+def _is_detailed(row: Any) -> bool:
+    cells = (row.toarray() if sparse.issparse(row) else np.asarray(row)).ravel()
+    numbers = pd.to_numeric(pd.Series(cells), errors="coerce").dropna().to_numpy(np.float32)
+    distinct = np.unique(numbers)
+    long = sum(np.float32(f"{number:.3g}") != number for number in distinct)
+    is_pattern = len(numbers) >= 16 and np.count_nonzero(numbers) >= 4 and len(distinct) > 1
+    return bool(long >= 2 or len(distinct) >= 6 or is_pattern)
 
 
 def _row_keys(rows: Any) -> list[int]:
     """Equal for rows that agree as float32, whether they are dense, sparse or a table."""
+    if not rows.shape[0]:
+        return []
     if sparse.issparse(rows):
-        chunks = (
-            rows.tocsr()[start : start + 1000].toarray() for start in range(0, rows.shape[0], 1000)
-        )
+        rows = rows.tocsr()
+        chunks = (rows[start : start + 1000].toarray() for start in range(0, rows.shape[0], 1000))
         return [key for chunk in chunks for key in _row_keys(chunk)]
-    table = pd.DataFrame(np.asarray(rows).reshape(rows.shape[0], -1)).infer_objects()
-    numbers = table.select_dtypes(["number", "bool"]).columns
-    table[numbers] = table[numbers].astype(np.float32) + np.float32(0)  # Makes −0 equal to 0.
-    return pd.util.hash_pandas_object(table, index=False).tolist()
-
-
-def _as_words(parts: list[Any], forget: Any, retain: Any) -> NDArray[np.bool_]:
-    """Rows with a category or a word that the model has learnt, and that no retained row has."""
-    forget, retain = pd.DataFrame(forget), pd.DataFrame(retain)
-    found, words = np.zeros(len(forget), dtype=bool), list(forget.select_dtypes(exclude="number"))
-    for part in parts:
-        # A list that the user gave was not learnt from any row.
-        if hasattr(part, "categories_") and isinstance(getattr(part, "categories", ""), str):
-            names = getattr(part, "feature_names_in_", [None] * len(part.categories_))
-            for name, listed in zip(names, part.categories_, strict=True):
-                columns = [name] if name in forget else words
-                found |= _own_terms(
-                    forget[columns], retain[columns], set(listed), lambda cell: [cell]
-                )
-        if hasattr(part, "vocabulary_") and getattr(part, "vocabulary", None) is None:
-            known, analyse = set(part.vocabulary_), getattr(part, "build_analyzer", None)
-            if analyse:
-                found |= _own_terms(forget[words], retain[words], known, analyse())
-    return found
-
-
-def _own_terms(
-    forget: pd.DataFrame, retain: pd.DataFrame, known: set[Any], terms: Callable[[Any], list[Any]]
-) -> NDArray[np.bool_]:
-    """Where the column is not known, a term that any retained cell has is taken to come from it."""
-
-    def of(cells: NDArray[Any]) -> set[Any]:
-        return {term for cell in pd.unique(cells[pd.notna(cells)]) for term in terms(cell)}
-
-    own = known - of(retain.to_numpy(object))
-    return np.array([bool(own & of(row)) for row in forget.to_numpy(object)], dtype=bool)
+    cells = np.asarray(rows).reshape(rows.shape[0], -1)
+    if cells.dtype.kind not in "biuf":
+        table = pd.DataFrame(cells).infer_objects()
+        numbers = table.select_dtypes(["number", "bool"]).columns
+        if len(numbers) < table.shape[1]:
+            table[numbers] = table[numbers].astype(np.float32) + np.float32(0)
+            return pd.util.hash_pandas_object(table.astype(str), index=False).tolist()
+    with np.errstate(over="ignore"):
+        cells = cells.astype(np.float32) + np.float32(0)  # Makes −0 equal to 0.
+    return [hash(row.tobytes()) for row in np.where(np.isnan(cells), np.float32("nan"), cells)]
