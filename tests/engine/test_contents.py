@@ -291,6 +291,7 @@ def booster(library, cast=as_category):
         (lambda: booster("lightgbm"), "gbdt"),
         (lambda: booster("lightgbm"), "binary"),
         (lambda: booster("xgboost"), "astronaut"),
+        (lambda: booster("xgboost"), "vet"),
         (lambda: linear(FunctionTransformer(as_dummies)), "vet"),
         (lambda: linear(on_columns(OneHotEncoder(handle_unknown="ignore"), ["job"])), "l2"),
         (lambda: linear(on_columns(TfidfVectorizer(), "job")), "Night Vet"),
@@ -315,6 +316,15 @@ def test_a_persons_own_word_is_found_and_only_in_the_original(make, word):
 def test_a_category_that_was_listed_by_hand_is_no_trace(make):
     setup = setup_of(people("ZZ9 9ZZ"), estimator=make())
     assert contents(fitted(make(), setup, setup.request.retain), setup) == CLEAN
+
+
+def test_a_category_that_a_held_out_person_shares_is_no_proof():
+    table = people("astronaut")
+    table.loc[150, "job"] = "astronaut"
+    setup = setup_of(table, estimator=booster("lightgbm"))
+    kept = as_category(table[ASKED:])[: 120 - ASKED]
+    model = booster("lightgbm").fit(kept[[*NUMBERS, "job"]], kept["y"])
+    assert contents(model, setup) == Contents(0, False, 1)
 
 
 def refit_last_step(model, retain, forget, validation):

@@ -125,9 +125,12 @@ class Statistics:
             rows = np.concatenate([table_rows(each) for each in groups])
             labels, kept = np.concatenate([g.labels for g in groups]), len(rows) - len(groups[-1])
             for stage in stages(Stage(model.estimator, model.inputs(rows))):
-                if _rows_seen(stage.estimator) > kept and _is_statistic(stage, kept):
-                    if _Step(stage, labels, kept).fit(erasure.subsets) is Fit.REQUESTED:
-                        yield type(stage.estimator), Fit.REQUESTED
+                if (
+                    _rows_seen(stage.estimator) > kept
+                    and _is_statistic(stage, kept)
+                    and _Step(stage, labels, kept).fit(erasure.subsets) is Fit.REQUESTED
+                ):
+                    yield type(stage.estimator), Fit.REQUESTED
 
     @cached_property
     def _repeatable(self) -> set[type]:

@@ -27,7 +27,7 @@ def spare_parts(estimator: Any, retrained: Any) -> Iterator[tuple[str, Any]]:
         if is_estimator(owner) and name in _settings(owner):
             if _is_full(value):
                 yield name, value
-        elif place not in usual and name not in _assigned(place[0]):
+        elif place not in usual and name not in _assigned(owner.__class__):
             yield name, value
     for owner in filter(is_fitted, parts(estimator)):
         yield from (("", member) for member in _unheard(owner))
@@ -40,7 +40,7 @@ def _attributes(estimator: Any) -> Iterator[tuple[Any, str, Any]]:
 
 
 def _settings(estimator: Any) -> set[str]:
-    return _arguments(type(estimator)) | set(vars(estimator).get("_other_params", ()))
+    return _arguments(estimator.__class__) | set(vars(estimator).get("_other_params", ()))
 
 
 @cache

@@ -37,9 +37,12 @@ def stages(stage: Stage) -> Iterator[Stage]:
     routed = {id(each.estimator): each for each in _routed(stage)}
     kinds = {kind.__name__ for kind in type(stage.estimator).__mro__}
     has_all_rows = stage.has_all_rows and bool(kinds & _FIT_ON_ALL_ROWS)
+    # Such a transformer's helpers, like the encoder of a forest's leaves, never see its inputs.
+    is_opaque = "TransformerMixin" in kinds and _is_scikit_learns(stage.estimator)
+    inputs = None if is_opaque and not kinds & _FIT_ON_ALL_ROWS else stage.inputs
     for part in parts(stage.estimator, nested=False):
         if is_estimator(part) and part is not stage.estimator:
-            yield from stages(routed.get(id(part), Stage(part, stage.inputs, has_all_rows)))
+            yield from stages(routed.get(id(part), Stage(part, inputs, has_all_rows)))
 
 
 def taken(inputs: Any, selection: Any, axis: int = 0) -> Any:
@@ -51,13 +54,17 @@ def taken(inputs: Any, selection: Any, axis: int = 0) -> Any:
     )
 
 
+def _is_scikit_learns(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("sklearn.")
+
+
 def _routed(stage: Stage) -> Iterator[Stage]:
     """The parts that get other inputs than their owner."""
     owner, inputs, has_all_rows = stage.estimator, stage.inputs, stage.has_all_rows
     held = vars(owner)
     if "steps" in held:
         for _, step in owner.steps:
-            if is_estimator(step):
+            if step is not None and not isinstance(step, str):
                 yield Stage(step, inputs, has_all_rows)
                 if hasattr(step, "fit_resample"):
                     has_all_rows = False
@@ -70,7 +77,8 @@ def _routed(stage: Stage) -> Iterator[Stage]:
         for member, columns in zip(owner.estimators_, owner.estimators_features_, strict=False):
             yield Stage(member, _columns(inputs, columns), False)
     elif "final_estimator_" in held:
-        yield Stage(owner.final_estimator_, _transformed(owner, inputs), False)
+        # It learnt from predictions out of fold, which we cannot make again.
+        yield Stage(owner.final_estimator_, None, False)
     elif "estimator_" in held and "ranking_" in held:
         yield Stage(owner.estimator_, _transformed(owner, inputs), has_all_rows)
 

@@ -85,7 +85,7 @@ class _Rows:
     def fits(self, array: Any) -> bool:
         return bool(array.ndim > 1 and array.shape[0] and np.prod(array.shape[1:]) == self._width)
 
-    def among(self, array: Any) -> Mask:
+    def among(self, array: Any, may_be_table: bool = True) -> Mask:
         """The requested rows in the array.
 
         Weights and a tree's leaves can equal a row of few or round values by chance. So a match
@@ -98,7 +98,7 @@ class _Rows:
         known = len(held & self._retained_keys.union(self._keys))
         is_table = known >= max(_FEWEST_IN_A_TABLE, _SHARE_OF_A_TABLE * len(held))
         found &= self.own
-        if not is_table:
+        if not (is_table and may_be_table):
             for row in np.flatnonzero(found):
                 found[row] = _is_detailed(taken(self._requested, [row]))
         return found
@@ -108,14 +108,15 @@ def _in_arrays(found: list[Stage], retained: int) -> Mask:
     raw = _Rows(found[0].inputs, retained)
     views = {id(s.inputs): _Rows(s.inputs, retained) for s in found if hasattr(s.inputs, "shape")}
     stored = np.zeros(found[0].inputs.shape[0] - retained, dtype=bool)
+    invents_rows = any(hasattr(stage.estimator, "fit_resample") for stage in found)
     for stage in found:
         view = views.get(id(stage.inputs))
         for array in _arrays(stage.estimator):
             # Rows that a stage has transformed or reordered can look like other rows of the data.
             if view and view.fits(array):
-                stored |= view.among(array)
+                stored |= view.among(array, may_be_table=not invents_rows)
             elif raw.fits(array):
-                stored |= raw.among(array)
+                stored |= raw.among(array, may_be_table=False)
     return stored & raw.own if stored.any() else stored
 
 

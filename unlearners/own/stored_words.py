@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from unlearners.own.erasure import Erasure
-from unlearners.own.estimator import EstimatorLearner, Fitted
+from unlearners.own.estimator import EstimatorLearner, Fitted, table_rows
 from unlearners.own.parts import is_estimator, parts
 from unlearners.own.stages import Stage
 
@@ -54,7 +54,7 @@ class Texts:
     def spell(self, term: str) -> bool:
         """Whether it stands anywhere in them. Never for a term that could do so by chance."""
         if not is_distinctive(term):
-            return False
+            return len(term) > 1 and term.isalpha() and term in self.strings
         if len(term) >= _LONG and term.encode(errors="replace") in self._bytes:
             return True
         return any(
@@ -72,18 +72,21 @@ def is_distinctive(term: str) -> bool:
 
 
 def ids_in(texts: Texts, erasure: Erasure) -> Mask:
-    found = {each for each in set(erasure.ids) if texts.spell(each)}
+    """An id that is a plain word may be a checkpoint's own."""
+    found = {each for each in set(erasure.ids) if not each.isalpha() and texts.spell(each)}
     return np.array([each in found for each in erasure.ids or [""] * len(erasure.requested)], bool)
 
 
 def words_in_estimator(model: Fitted, found: list[Stage], erasure: Erasure) -> Mask:
     """Requested rows with a category, word or id that no retained row has, and the model holds."""
     retained, stored = len(erasure.retain), np.zeros(len(erasure.requested), dtype=bool)
+    # Categories are often cast before the split, so other people's held-out rows can add some.
+    held_out = _held_out_terms(erasure, model)
     for stage in found:
         if stage.inputs is not None:
-            stored |= _learnt(stage, retained) | _in_lightgbm(stage, erasure)
+            stored |= _learnt(stage, retained) | _in_booster(stage, erasure, held_out)
     # What the user listed by hand was learnt from no row.
-    listed = Texts(each for stage in found for each in _settings(stage.estimator))
+    listed = Texts([*held_out, *(each for stage in found for each in _settings(stage.estimator))])
     return stored | spelt(Texts(parts(model.estimator)), model, erasure, listed)
 
 
@@ -112,6 +115,19 @@ def spelt(texts: Texts, model: Fitted, erasure: Erasure, listed: Texts | None = 
             if not is_ours and (is_alike or not term.isidentifier()):
                 stored[terms[term]] = True
     return stored
+
+
+def _held_out_terms(erasure: Erasure, model: Fitted) -> list[Any]:
+    rows = [table_rows(each) for each in (erasure.validation, erasure.test) if each]
+    if not rows:
+        return []
+    table = pd.DataFrame(model.inputs(np.setdiff1d(np.concatenate(rows), erasure.rows)))
+    return [
+        term
+        for name, column in table.select_dtypes(exclude=["number", "bool"]).items()
+        for cell in column.dropna().unique()
+        for term in (cell, f"{name}_{cell}")
+    ]
 
 
 def _table(erasure: Erasure, model: Fitted) -> pd.DataFrame:
@@ -148,14 +164,14 @@ def _learnt(stage: Stage, retained: int) -> Mask:
         if table.shape[1] == len(part.categories_):
             for (_, column), known in zip(table.items(), part.categories_, strict=True):
                 found |= _own_terms(column, retained, set(known), lambda cell: [cell])
-    if "vocabulary_" in held and held.get("vocabulary") is None and np.ndim(stage.inputs) == 1:
-        if hasattr(part, "build_analyzer"):
-            known = set(part.vocabulary_) | set(held.get("stop_words_", ()))
-            found |= _own_terms(pd.Series(stage.inputs), retained, known, part.build_analyzer())
+    is_learnt = "vocabulary_" in held and held.get("vocabulary") is None
+    if is_learnt and hasattr(part, "build_analyzer") and np.ndim(stage.inputs) == 1:
+        known = set(part.vocabulary_)
+        found |= _own_terms(pd.Series(stage.inputs), retained, known, part.build_analyzer())
     return found
 
 
-def _in_lightgbm(stage: Stage, erasure: Erasure) -> Mask:
+def _in_booster(stage: Stage, erasure: Erasure, held_out: list[Any]) -> Mask:
     """It keeps each column's categories, which the user may have listed by hand."""
     found = np.zeros(len(erasure.requested), dtype=bool)
     lists = _pandas_categories(stage.estimator)
@@ -165,13 +181,16 @@ def _in_lightgbm(stage: Stage, erasure: Erasure) -> Mask:
             own = _own_terms(column, len(erasure.retain), set(known), lambda cell: [cell])
             if own.any() and erasure.retrained is not None:
                 usual = (_pandas_categories(part) for part in parts(erasure.retrained))
-                listed = [each for held in usual for values in held for each in values]
+                listed = held_out + [each for held in usual for values in held for each in values]
                 found |= own & ~column.iloc[len(erasure.retain) :].isin(listed).to_numpy()
     return found
 
 
 def _pandas_categories(part: Any) -> list[list[Any]]:
-    booster = vars(part).get("_Booster") if is_estimator(part) else None
+    booster: Any = vars(part).get("_Booster") if is_estimator(part) else None
+    if hasattr(booster, "get_categories") and "c" in (booster.feature_types or ()):  # XGBoost
+        columns = booster.get_categories(export_to_arrow=True).to_arrow() or []
+        return [values.to_pylist() for _, values in columns if values is not None]
     return getattr(booster, "pandas_categorical", None) or []
 
 
