@@ -32,7 +32,9 @@ LEARNER = Learner(epochs=3)
 def case(request):
     """Each set fits in one batch, so a plain loop need not copy the order of the rows."""
     asked = split(noise(50, (5,), 3, request.param), 8, 2)
-    return train(LEARNER, everything(asked), run()), asked
+    model = train(LEARNER, everything(asked), run())
+    model.scaler.refit(asked.retain)  # As every method finds it.
+    return model, asked
 
 
 def whole(records):
@@ -168,10 +170,13 @@ def test_influence_solves_the_damped_system():
         loss = entropy(lambda x: functional_call(model, by_parameter(model, vector), x), records)
         return loss + learner.weight_decay / 2 * vector @ vector
 
-    hessian = torch.autograd.functional.hessian(lambda it: objective(it, request.retain), weights)
-    gradient = torch.func.grad(objective)(weights, request.forget)
-    step = torch.linalg.solve(hessian + 0.01 * torch.eye(len(weights)), gradient) * 8 / 40
     found = flat_parameters(unlearn(Influence(), model, request, learner, run())) - weights
+    slope = torch.func.grad(objective)
+    gradient = 8 / 40 * slope(weights, request.forget) + slope(weights, request.retain)
+    model.scaler.refit(request.retain)
+    gradient -= slope(weights, request.retain)
+    hessian = torch.autograd.functional.hessian(lambda it: objective(it, request.retain), weights)
+    step = torch.linalg.solve(hessian + 0.01 * torch.eye(len(weights)), gradient)
     torch.testing.assert_close(found, step, rtol=0, atol=2e-3 * float(step.abs().max()))
 
 
@@ -179,13 +184,15 @@ def test_influence_comes_close_to_retraining_a_convex_model():
     request = split(noise(300, (5,), 3), 10, 2)
     learner = Learner(network="logistic", epochs=300, batch_size=512, weight_decay=0.05)
     model = train(learner, everything(request), run())
+    rescaled = deepcopy(model)
+    rescaled.scaler.refit(request.retain)
     retrained = plain_loop(
-        model,
+        rescaled,
         Relabel(learning_rate=0.1, weight_decay=0.05),
         [lambda it: entropy(it, request.retain)] * 200,
     )
     unlearned = unlearn(Influence(damping=1e-6), model, request, learner, run())
-    assert gap(unlearned, retrained) < 0.05 * gap(model, retrained)
+    assert gap(unlearned, retrained) < 0.05 * gap(rescaled, retrained)
 
 
 @pytest.mark.parametrize("method", [GradientAscent(), SSD(), Influence()])

@@ -1,5 +1,7 @@
 """Removing the influence of the forgotten records (Koh and Liang, ICML 2017)."""
 
+from copy import deepcopy
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from torch import Tensor, nn
 from unlearners.gradients import flat_parameters, loss_gradient, set_parameters
 from unlearners.learner import Learner
 from unlearners.methods.base.method import Central
+from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
 from unlearners.run import Run
 
@@ -17,10 +20,13 @@ from unlearners.run import Run
 class Influence(Central):
     """One damped Newton step, as if the model were at a minimum of its training loss.
 
-    An empty request leaves the model as it is.
+    An empty request leaves the weights as they are.
     """
 
     description = "Takes back the forgotten records' estimated influence on the weights."
+    # It does so itself: a new scaler moves the minimum as far as the request does, so the step
+    # needs the gradient behind the old one too.
+    refits_scaler = False
 
     damping: PositiveFloat = 0.01
     """Added to the diagonal of the Hessian."""
@@ -32,12 +38,17 @@ class Influence(Central):
     async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
-        if request.forget:
-            retain, forget, weights = request.retain, request.forget, flat_parameters(model)
+        retain, forget, weights = request.retain, request.forget, flat_parameters(model)
+        before = deepcopy(model.eval())
+        is_rescaled = refit_scalers(model, retain)
+        if forget:
             sample = retain[run.rng.permutation(len(retain))[: self.hessian_records]]
-            gradient = loss_gradient(model.eval(), forget) + learner.weight_decay * weights
+            gradient = loss_gradient(before, forget) + learner.weight_decay * weights
+            gradient *= len(forget) / len(retain)
+            if is_rescaled:
+                gradient += loss_gradient(before, retain) - loss_gradient(model, retain)
             step = self._solve(model, sample, self.damping + learner.weight_decay, gradient)
-            set_parameters(model, weights + len(forget) / len(retain) * step)
+            set_parameters(model, weights + step)
         return model
 
     def _solve(self, model: nn.Module, sample: Records, ridge: float, gradient: Tensor) -> Tensor:

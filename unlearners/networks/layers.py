@@ -59,3 +59,13 @@ class BoundedScaler(Scaler):
 
     def forward(self, inputs: Tensor) -> Tensor:
         return super().forward(inputs).nan_to_num(0.0).clamp(-3, 3)
+
+
+def refit_scalers(model: nn.Module, records: Records) -> bool:
+    """Returns whether that changed any."""
+    changed = False
+    for scaler in (layer for layer in model.modules() if isinstance(layer, Scaler)):
+        before = list(scaler.buffers())
+        scaler.refit(records)
+        changed |= not all(map(torch.equal, before, scaler.buffers()))
+    return changed

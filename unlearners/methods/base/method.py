@@ -8,7 +8,7 @@ from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
 from unlearners.learner import Learner
-from unlearners.networks.layers import Scaler
+from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.settings import Settings
@@ -100,9 +100,7 @@ class Method(Settings):
         it is fitted again on the retained rows before the method goes to work.
         """
         if self.reads_model and self.refits_scaler:
-            for layer in model.modules():
-                if isinstance(layer, Scaler):
-                    layer.refit(request.retain)
+            refit_scalers(model, request.retain)
         return await self.apply(model, request, learner, run)
 
     @abstractmethod
