@@ -18,6 +18,7 @@ from audit.contest import Contest, Side
 from audit.data.files import Location, prepare, read_bytes
 from audit.engine import conduct
 from audit.errors import InputError
+from audit.model_contents import Contents, examine_contents
 from audit.model_files import load_model
 from audit.opening import Source, log_attempt, open_cluster, open_plan, open_runner
 from audit.planning import Plan
@@ -34,7 +35,6 @@ from reports.findings import (
     ReceiptStatus,
 )
 from unlearners import Run, complete, released
-from unlearners.own.stored_rows import stored_rows
 from unlearners.probes import probe
 
 
@@ -55,7 +55,7 @@ def certify(
     with open_cluster(cluster) as nodes:
         plan, path = open_plan(settings, method, nodes), Path(model)
         _check_budget(plan)
-        loaded, digest = _load(path, plan)
+        loaded, digest, contents = _load(path, plan)
         receipt = _receipt(path, digest, plan)
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
@@ -63,7 +63,7 @@ def certify(
             findings, evidence = conduct(plan, runner)
             audited = findings.methods[-1]
             case, accuracy = examine(loaded, plan, runner, audited)
-    case = replace(case, receipt=receipt)
+    case = replace(case, receipt=receipt, **vars(contents))
     verdict, reasons = judge_file(case)
     certificate = Certificate(
         model_name=path.name,
@@ -84,13 +84,13 @@ def certify(
     return findings
 
 
-def _load(path: Path, plan: Plan) -> tuple[nn.Module, str]:
-    """With the hash of the bytes that were loaded."""
+def _load(path: Path, plan: Plan) -> tuple[nn.Module, str, Contents]:
+    """With the hash of the bytes that were loaded, and what else they hold."""
     content, setup, method = read_bytes(path), plan.setup, plan.entrants[-1].method
     blueprint = method.build(setup.learner, setup.request, np.random.default_rng(0))
     model = load_model(content, path, released(blueprint), setup)
     _probed(model, plan)  # A model that cannot answer is found before any training.
-    return model, sha256(content).hexdigest()
+    return model, sha256(content).hexdigest(), examine_contents(content, path, model, setup)
 
 
 def _check_budget(plan: Plan) -> None:
@@ -137,7 +137,6 @@ def examine(
         one_models_loss(
             retrained.retained_accuracy, probed.retained_accuracy[0], criteria.confidence
         ),
-        stored_rows=stored_rows(model, plan.setup.request),
     )
     return case, probed.accuracy
 

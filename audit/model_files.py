@@ -10,6 +10,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from audit.data.fitting import left_out_hint
 from audit.errors import InputError, listed
 from audit.runs.setup import Setup
 from unlearners import Learner, Run, complete
@@ -55,6 +56,7 @@ def load_model(content: bytes, path: Path, blueprint: nn.Module, setup: Setup) -
     except RuntimeError as error:
         details = " ".join(str(error).partition("\n")[2].split())
         hint = _SCALER if "scaler.mean" in set(names) - set(map(unwrapped, state)) else ""
+        hint += left_out_hint(setup.data)
         raise InputError(
             f"{path} does not fit the learner's network: {details:.600}{hint}"
         ) from error

@@ -9,7 +9,7 @@ from unlearners.own.erasure import Erasure
 
 def erasure_of(setup: Setup) -> Erasure:
     data, division = setup.data, setup.division
-    requested = division.train[division.forgotten]
+    requested = np.concatenate([division.train[division.forgotten], division.removed])
     people = data.people[requested]
     # Where a class or some rows are forgotten, a person may stay, and their id with them.
     stays = np.isin(people, data.people[division.train[~division.forgotten]])

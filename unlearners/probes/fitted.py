@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from unlearners.own.stored_rows import _parts as parts
+from unlearners.own.parts import parts
 from unlearners.probes.bench import Arrays, Bench
 from unlearners.run import Run
 
@@ -20,11 +20,7 @@ async def fitted(model: nn.Module, bench: Bench, run: Run) -> Arrays:
     found = (
         [each.cpu().double().numpy() for each in model.state_dict().values()]
         if bench.learner.is_network
-        else [
-            each
-            for each in parts(bench.learner.hand_out(model), set())
-            if isinstance(each, np.ndarray)
-        ]
+        else [each for each in parts(bench.learner.hand_out(model)) if isinstance(each, np.ndarray)]
     )
     values = np.concatenate([np.zeros(_BINS), *(part for each in found for part in _floats(each))])
     ordered = np.sort(np.arcsinh(values[np.isfinite(values)]))

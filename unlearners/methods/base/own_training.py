@@ -14,8 +14,8 @@ from unlearners.records import Request
 
 PUBLIC = (
     "The validation records (which alone set the scale of the inputs), the columns, the classes "
-    "and the settings (which may depend on the number of training rows) are public. A column or "
-    "class that only forgotten rows have still exists in the model."
+    "and categories of the rows that stay, the name of a forgotten class, the split and the "
+    "settings (which may depend on the number of training rows) are public."
 )
 
 
