@@ -60,7 +60,7 @@ def test_the_folder_holds_strict_json_and_a_report(federated):
     findings, out = federated
     stored = json.loads((out / "findings.json").read_text("utf-8"), parse_constant=pytest.fail)
     assert type(findings).model_validate(stored) == findings
-    assert stored["format_version"] == 1
+    assert stored["format_version"] == 2
     report = PdfReader(out / "report.pdf")
     assert "failed the test" in report.pages[0].extract_text()
     assert report.attachments["evidence.json"] == [(out / "evidence.json").read_bytes()]

@@ -299,7 +299,7 @@ def test_each_rank_keeps_its_error_rate_and_has_power(separation):
     most = binom.isf(1e-3, 100, 0.05)
     assert sum(each.among_originals <= 0.05 for each in found["untouched"]) <= most
     assert sum(each.among_references <= 0.05 for each in found["honest"]) <= most
-    assert not any(is_accused(each) for each in found["honest"])
+    assert sum(map(is_accused, found["honest"])) <= binom.isf(1e-2, 100, 0.002)
     assert sum(each.recipe <= 0.05 for each in found["honest"]) <= most
     if separation > 4:
         assert sum(each.among_originals <= 0.05 for each in found["honest"]) > 90

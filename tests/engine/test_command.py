@@ -48,7 +48,7 @@ def test_the_demo_is_a_federated_class_request():
         ("[data\n", ["not valid TOML", "line 1"]),
         ('[data]\nsource = "digits"', ["forget is missing"]),
         (START.replace("digits", "absent.npz"), ["cannot read", "absent.npz"]),
-        (START.replace("digits", "table.xlsx"), ["ends in .csv"]),
+        (START.replace("digits", "table.ods"), ["ends in .csv"]),
         (
             START + "[learner]\nepoch = 3\nnetwork = 'rnn'\n[audit]\ndelta = 2\nruns = 1_000_000",
             [

@@ -277,7 +277,8 @@ def test_a_method_that_keeps_a_forgotten_persons_category_fails(tmp_path):
     content = on_customers({"estimator": pipeline.forest}, methods=[last_step_only], runs=8)
     content["data"]["source"].loc[:1, "city"], content["forget"] = "Nuuk", {"ids": ["00000"]}
     method = audit.run(content, tmp_path, workers=1).methods[1]
-    assert (method.verdict, method.reasons[-1].cause) == ("failed", "stores_rows")
+    assert method.verdict == "failed"
+    assert {"stores_rows", "fitted_on_request"} <= {reason.cause for reason in method.reasons}
 
 
 def test_a_network_that_saving_would_change_is_refused(tmp_path):

@@ -17,7 +17,7 @@ def test_a_row_holds_the_verdict_and_its_figures():
     rows = [line.split() for line in text.splitlines()]
     assert ["pruning", "failed", "3.60", "3.74", "–", "0.0%", "88.1%"] in rows
     assert ["pruning", "0.30"] in [row[:2] for row in rows]
-    assert "The method is exact" in text
+    assert "A proof gives ε = 0" in text
 
 
 @pytest.mark.parametrize("build", [builder.demo, builder.crowded, builder.bare])
