@@ -2,6 +2,6 @@
 
 from attacks.attack import Attack
 from attacks.outputs import Outputs
-from attacks.table import ATTACKS, FIRST_TRUST
+from attacks.registry import ATTACKS, PRIORS
 
-__all__ = ["ATTACKS", "FIRST_TRUST", "Attack", "Outputs"]
+__all__ = ["ATTACKS", "PRIORS", "Attack", "Outputs"]

@@ -5,24 +5,24 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from audit.errors import InputError, Interrupted
-from audit.template import init
+from audit.common.errors import InputError, Interrupted
+from audit.config.template import init
 
 if TYPE_CHECKING:
-    from audit.certification import certify
-    from audit.comparison import run
-    from audit.demonstration import demo
-    from audit.deployment import train, unlearn
-    from audit.filing.issuing import notice, report, sign
-    from audit.filing.keys import make_key
-    from audit.filing.purging import purge
-    from audit.filing.verifying import verify
-    from audit.forecast import plan
-    from audit.outside.decoys import audit_decoys
-    from audit.outside.planting import plant_decoys
-    from audit.outside.scores import scores
-    from audit.settings import AuditFile
-    from audit.statistics.scores import coin_scores, compare_scores
+    from audit.api.arrays import coin_scores, compare_scores
+    from audit.api.certify import certify
+    from audit.api.decoys import audit_decoys
+    from audit.api.demo import demo
+    from audit.api.deploy import train, unlearn
+    from audit.api.issue import notice, report, sign
+    from audit.api.plan import plan
+    from audit.api.plant import plant_decoys
+    from audit.api.purge import purge
+    from audit.api.run import run
+    from audit.api.scores import scores
+    from audit.api.verify import verify
+    from audit.config.settings import AuditFile
+    from audit.publishing.keys import make_key
 
 __all__ = [
     "AuditFile",
@@ -49,24 +49,24 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AuditFile": "audit.settings",
-    "audit_decoys": "audit.outside.decoys",
-    "coin_scores": "audit.statistics.scores",
-    "compare_scores": "audit.statistics.scores",
-    "certify": "audit.certification",
-    "demo": "audit.demonstration",
-    "plan": "audit.forecast",
-    "plant_decoys": "audit.outside.planting",
-    "run": "audit.comparison",
-    "scores": "audit.outside.scores",
-    "train": "audit.deployment",
-    "unlearn": "audit.deployment",
-    "make_key": "audit.filing.keys",
-    "notice": "audit.filing.issuing",
-    "report": "audit.filing.issuing",
-    "sign": "audit.filing.issuing",
-    "purge": "audit.filing.purging",
-    "verify": "audit.filing.verifying",
+    "AuditFile": "audit.config.settings",
+    "audit_decoys": "audit.api.decoys",
+    "coin_scores": "audit.api.arrays",
+    "compare_scores": "audit.api.arrays",
+    "certify": "audit.api.certify",
+    "demo": "audit.api.demo",
+    "plan": "audit.api.plan",
+    "plant_decoys": "audit.api.plant",
+    "run": "audit.api.run",
+    "scores": "audit.api.scores",
+    "train": "audit.api.deploy",
+    "unlearn": "audit.api.deploy",
+    "make_key": "audit.publishing.keys",
+    "notice": "audit.api.issue",
+    "report": "audit.api.issue",
+    "sign": "audit.api.issue",
+    "purge": "audit.api.purge",
+    "verify": "audit.api.verify",
 }
 
 

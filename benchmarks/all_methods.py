@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 import audit
-from audit.data.source import read_source
-from audit.settings import DataSettings
-from reports import formats, wording
+from audit.config.settings import DataSettings
+from audit.data.load import read_source
 from reports.findings import Findings, MethodFindings
+from reports.text import formats, wording
 from unlearners import METHODS
 
 RUNS, IMAGES = 32, 2_000

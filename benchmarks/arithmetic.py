@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from torch.profiler import ProfilerActivity, profile
 from torch.utils.flop_counter import FlopCounterMode
 
-from audit.runs.setup import Setup
+from audit.jobs.context import Setup
 from unlearners import Run, complete
 
 _SIDE = 1024

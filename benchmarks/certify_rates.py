@@ -17,10 +17,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from audit.assessment.file_verdict import judge_file
-from audit.certification import examine
-from audit.engine import conduct
-from audit.opening import open_plan, open_runner
+from audit.api.certify import examine
+from audit.engine.loop import carry_out
+from audit.engine.session import open_plan, open_runner
+from audit.verdicts.model_file import judge_file
 from reports.findings import Ranks
 from unlearners import Run, complete
 
@@ -36,7 +36,7 @@ def measure(source: Path, learner: dict, forgotten: int, models: int, seed: int)
     plan = open_plan(settings | {"audit": {"seed": seed, "cache_key": repr(learner)}}, "retrain")
     setup, rng, verdicts = plan.setup, np.random.default_rng([seed, forgotten]), {}
     with open_runner(plan, 1, progress=False) as runner:
-        method = conduct(plan, runner)[0].methods[-1]
+        method = carry_out(plan, runner)[0].methods[-1]
         for name, records in ("honest", setup.request.retain), ("untouched", setup.train):
             shuffled = (records[rng.permutation(len(records))] for _ in range(models))
             tasks = [setup.learner.train(each, Run(rng.spawn(1)[0])) for each in shuffled]

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from audit.runs.setup import Setup
+from audit.jobs.context import Setup
 from unlearners import Learner, Records
 from unlearners.inference import correct, logits
 from unlearners.training.schedule import cosine
@@ -28,7 +28,7 @@ def train_and_test(setup: Setup, seed: int) -> float:
         for _ in range(learner.epochs):
             _epoch(network, loaders[0], optimiser)
             schedule.step()
-    test = setup.bench.test
+    test = setup.evaluation.test
     return float(correct(logits(model, test), test.labels).mean())
 
 

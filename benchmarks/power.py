@@ -19,12 +19,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from attacks import ATTACKS, FIRST_TRUST, Outputs, views
+from attacks import ATTACKS, PRIORS, Outputs, views
 from attacks.calibration import log_odds
+from audit.api.arrays import compare_scores
 from audit.bounds.betting import lower_bound
-from audit.statistics.coin_audit import coin_bound, guess_coins
-from audit.statistics.scores import compare_scores
-from audit.statistics.scoring import score_pairs, shared_features
+from audit.scoring.one_run import coin_bound, guess_coins
+from audit.scoring.prequential import score_pairs, shared_features
 from benchmarks.guess_count import published_bound, tightened_bound
 from benchmarks.mechanisms import LEAKS, leak
 from benchmarks.trained_outputs import Workshop
@@ -47,8 +47,7 @@ def against_peer(workshop: Workshop, audits: int, python: str):
         for name, chosen in {"all attacks": list(scored[0]), "same attack": [ATTACK]}.items():
             subsets = ({attack: scores[attack] for attack in chosen} for scores in scored)
             bounds = [
-                lower_bound(scores, DELTA, CONFIDENCE, FIRST_TRUST).epsilon_lower
-                for scores in subsets
+                lower_bound(scores, DELTA, CONFIDENCE, PRIORS).epsilon_lower for scores in subsets
             ]
             row[f"ours at 64, {name}"] = _mean(bounds)
         for pairs in (64, 128):

@@ -17,8 +17,8 @@ import numpy as np
 from loky import get_reusable_executor
 from sklearn.datasets import load_digits
 
-from audit.engine import conduct
-from audit.opening import open_plan, open_runner
+from audit.engine.loop import carry_out
+from audit.engine.session import open_plan, open_runner
 from benchmarks import cheats
 
 ROWS = 600
@@ -46,7 +46,7 @@ def one_audit(kind: str, seed: int, out: Path) -> list[dict]:
         with TemporaryDirectory() as name, patch.dict(os.environ, UNLEARN_AUDIT_CACHE=name):
             plan = open_plan(settings(Path(name), seed, **KINDS[kind]))
             with open_runner(plan, 1, progress=False) as runner:
-                methods = conduct(plan, runner)[0].methods
+                methods = carry_out(plan, runner)[0].methods
         fields = {"name", "verdict", "epsilon_lower"}
         path.write_text(json.dumps([method.model_dump(include=fields) for method in methods]))
     return json.loads(path.read_text())

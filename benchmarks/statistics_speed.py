@@ -10,12 +10,12 @@ import time
 import numpy as np
 
 from attacks import Outputs
-from audit.statistics import describe
-from audit.statistics.diagnostics import diagnose, finite_margins
-from audit.statistics.distance import distance_from_retraining
-from audit.statistics.exposure import exposure
-from audit.statistics.neurips import forgetting_quality
-from audit.statistics.scoring import score_pairs
+from audit.metrics.diagnostics import diagnose, finite_margins
+from audit.metrics.distance import distance_from_retraining
+from audit.metrics.exposure import exposure
+from audit.metrics.neurips import forgetting_quality
+from audit.scoring import describe
+from audit.scoring.prequential import score_pairs
 
 LEVELS = 1e-5, 0.95
 OTHER_RECORDS = 500

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from attacks import Outputs
-from audit.data.source import read_source
-from audit.digests import digest
-from audit.runs.cache import Cache, cache_folder
-from audit.settings import DataSettings
+from audit.common.hashing import digest
+from audit.config.settings import DataSettings
+from audit.data.load import read_source
+from audit.storage.cache import Cache, cache_folder
 from unlearners import Finetune, Layout, Learner, Records, Request, Run, complete
 from unlearners.inference import logits
 
@@ -84,8 +84,8 @@ class Workshop:
 
     def _train(self, seed, requests, probed):
         runs = [Run(stream) for stream in np.random.default_rng(seed).spawn(len(requests))]
-        blueprint = LEARNER.build(self.records, np.random.default_rng(0))
-        layout = Layout.choose(blueprint, self.records, LEARNER.batch_size)
+        untrained = LEARNER.build(self.records, np.random.default_rng(0))
+        layout = Layout.choose(untrained, self.records, LEARNER.batch_size)
         jobs = list(zip(requests, runs, strict=True))
         trained = complete([LEARNER.train(it.retain + it.forget, run) for it, run in jobs], layout)
         arrays = {}

@@ -19,17 +19,17 @@ import torch
 
 import audit
 from audit.bounds.clopper_pearson import split_bound
-from audit.contest import Contest
-from audit.data.source import read_source
-from audit.opening import open_plan
-from audit.progress import bars
-from audit.runs.cache import Cache
-from audit.runs.runner import Runner, Store, running
-from audit.settings import DataSettings
+from audit.config.settings import DataSettings
+from audit.data.load import read_source
+from audit.engine.experiment import Experiment
+from audit.engine.session import open_plan
+from audit.execution.progress import bars
+from audit.execution.scheduler import Runner, Store, running
+from audit.storage.cache import Cache
 from benchmarks.arithmetic import core_peak, largest_costs, operations
 from benchmarks.plain_loop import fisher_by_loop, train_and_test
+from unlearners.learners.own_network import load_optimisers
 from unlearners.methods.fisher.information import fisher_sums
-from unlearners.own.network import load_optimisers
 
 FEDERATED = {"batch_size": 16, "learning_rate": 0.3, "federated": {"rounds": 16}}
 RESNET = {"network": "resnet20", "epochs": 4, "learning_rate": 0.05}
@@ -64,10 +64,10 @@ def profiled(store: Store, _: int) -> str:
     return largest_costs(store.setup)
 
 
-def engine(runner: Runner, contest: Contest, skipped: int) -> list[float]:
-    jobs = contest.jobs("original", runner.store.setup.block)
+def engine(runner: Runner, experiment: Experiment, skipped: int) -> list[float]:
+    jobs = experiment.jobs("original", runner.store.setup.block)
     runner.ensure(jobs)
-    return contest.group(runner.store, "original").accuracies[skipped:, 2].tolist()
+    return experiment.group(runner.store, "original").accuracies[skipped:, 2].tolist()
 
 
 def measure(name: str, source: str | Path) -> None:
@@ -80,16 +80,16 @@ def measure(name: str, source: str | Path) -> None:
         plain(store, few)
         results = {"plain loop": timed(lambda: [plain(store, seed) for seed in range(few)])}
         with running(store, None, progress) as runner:
-            warm = plan.setup.block * runner.crew.size
+            warm = plan.setup.block * runner.backend.size
             many = max(many, warm)
-            engine(runner, Contest.all_of(plan, warm)[0], 0)
-            if runner.crew.size > 1:
-                runner.map("Warm up", warmed, range(runner.crew.size))
+            engine(runner, Experiment.all_of(plan, warm)[0], 0)
+            if runner.backend.size > 1:
+                runner.map("Warm up", warmed, range(runner.backend.size))
                 results["plain loop, a process per core"] = timed(
                     lambda: runner.map("Train", plain, range(few))
                 )
             results["unlearn-audit"] = timed(
-                lambda: engine(runner, Contest.all_of(plan, warm + many)[0], warm)
+                lambda: engine(runner, Experiment.all_of(plan, warm + many)[0], warm)
             )
             is_profiled = plan.setup.device == "cpu" and not plan.setup.layout.fused
             costs = is_profiled and runner.map("Profile", profiled, [0])[0]
@@ -101,7 +101,7 @@ def measure(name: str, source: str | Path) -> None:
             flush=True,
         )
     if plan.setup.device == "cpu":
-        reached = operations(plan.setup) * results["unlearn-audit"][0] / runner.crew.size
+        reached = operations(plan.setup) * results["unlearn-audit"][0] / runner.backend.size
         print(f"  {reached / core_peak():.0%} of the peak, {core_peak() / 1e9:.0f} GFLOP/s a core")
         if costs:
             print(f"  {costs}")
@@ -138,9 +138,9 @@ def fisher(network: str) -> None:
     seconds, threads = [], torch.get_num_threads()
     torch.set_num_threads(1)
     for way in (fisher_by_loop, fisher_sums):
-        way(setup.blueprint, setup.train[:8])
+        way(setup.untrained, setup.train[:8])
         start = time.perf_counter()
-        way(setup.blueprint, setup.train)
+        way(setup.untrained, setup.train)
         seconds.append(time.perf_counter() - start)
     torch.set_num_threads(threads)
     print(

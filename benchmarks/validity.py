@@ -9,11 +9,11 @@ import math
 import numpy as np
 from scipy.stats import binom
 
-from attacks import FIRST_TRUST
+from attacks import PRIORS
 from audit.bounds.advantage import advantage
 from audit.bounds.betting import lower_bound
-from audit.statistics.coin_audit import coin_bound
-from audit.statistics.scoring import score_pairs
+from audit.scoring.one_run import coin_bound
+from audit.scoring.prequential import score_pairs
 from benchmarks.mechanisms import COIN_MECHANISMS, MECHANISMS, CoinMechanism, Mechanism
 
 CONFIDENCE = 0.95
@@ -27,7 +27,7 @@ def audit_pairs(mechanism: Mechanism, seed: int, pairs: int) -> tuple[float, boo
         {name: odds[:stop] for name, odds in scores.items()} for stop in range(pairs, 0, -4)
     )
     bound = max(
-        lower_bound(it, mechanism.delta, CONFIDENCE, FIRST_TRUST).epsilon_lower for it in prefixes
+        lower_bound(it, mechanism.delta, CONFIDENCE, PRIORS).epsilon_lower for it in prefixes
     )
     largest = max(advantage(odds, CONFIDENCE)[1] for odds in scores.values())
     return bound, bound == 0 and largest < PASSING_ADVANTAGE

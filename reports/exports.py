@@ -3,9 +3,9 @@
 import csv
 import io
 
-from reports import formats, wording
 from reports.findings import Findings, Interval, MethodFindings
-from reports.ranking import front
+from reports.text import formats, wording
+from reports.text.ranking import front
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

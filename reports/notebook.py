@@ -4,10 +4,11 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from reports import document, formats
-from reports.document import Block, Cell
 from reports.findings import AnyFindings
 from reports.pdf import page_one
+from reports.text import formats
+from reports.typesetting import document
+from reports.typesetting.document import Block, Cell
 
 
 def as_html(findings: AnyFindings) -> str:

@@ -1,10 +1,10 @@
 """One page for one person. It is made from the verdict alone, so it can show nobody else."""
 
-from reports import formats, wording
-from reports.document import Badge, Block, Callout, Code, Document, Facts, Paragraph
 from reports.findings import Certificate, Declaration, Findings, Verdict
 from reports.sections import declared, summary
-from reports.typesetting import typeset
+from reports.text import formats, wording
+from reports.typesetting.document import Badge, Block, Callout, Code, Document, Facts, Paragraph
+from reports.typesetting.typesetter import typeset
 
 _HEADLINES: dict[Verdict, str] = {
     "proven": "A proof limits what this model can reveal of the data that it was to forget, "

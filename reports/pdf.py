@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from itertools import takewhile
 
-from reports import wording
-from reports.document import Block, Contents, Document, Heading, Paragraph
 from reports.file_names import DECLARED
 from reports.findings import AnyFindings, Declaration, DecoyFindings, ScoreFindings
 from reports.sections import (
@@ -21,7 +19,9 @@ from reports.sections import (
     scores,
     summary,
 )
-from reports.typesetting import typeset
+from reports.text import wording
+from reports.typesetting.document import Block, Contents, Document, Heading, Paragraph
+from reports.typesetting.typesetter import typeset
 
 _REPORT, _CERTIFICATE = "Machine unlearning test report", "Machine unlearning test certificate"
 

@@ -7,7 +7,6 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from reports import explanations, file_wording, formats, outside_wording, wording
 from reports.findings import (
     AnyFindings,
     Assessment,
@@ -18,7 +17,8 @@ from reports.findings import (
     ScoreFindings,
     Verdict,
 )
-from reports.ranking import attacked, front, ranks
+from reports.text import explanations, external_wording, file_wording, formats, wording
+from reports.text.ranking import attacked, front, ranks
 
 _COLOURS: dict[Verdict, str] = {
     "failed": "bold red",
@@ -30,7 +30,7 @@ _COLOURS: dict[Verdict, str] = {
 
 def headlines(findings: AnyFindings) -> list[str]:
     if not isinstance(findings, Findings):
-        return [outside_wording.headline(findings)]
+        return [external_wording.headline(findings)]
     if findings.certificate:
         return [file_wording.HEADLINES[findings.certificate.verdict]]
     return list(wording.headlines(findings))
@@ -70,13 +70,13 @@ def _outside(findings: ScoreFindings | DecoyFindings) -> RenderableType:
     tested = findings.methods[-1]
     key = f"Tolerance: {wording.criteria(findings)}. The ceiling is the most that could be shown."
     return Group(
-        _text(outside_wording.headline(findings), "bold"),
+        _text(external_wording.headline(findings), "bold"),
         table,
         _text(key, "dim"),
         Text(),
         _grid([(tested.name, _text(wording.texts(tested.reasons)))]),
         Text(),
-        *map(_text, outside_wording.remarks(findings)),
+        *map(_text, external_wording.remarks(findings)),
     )
 
 

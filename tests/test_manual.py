@@ -17,11 +17,11 @@ from attacks import ATTACKS, views
 from attacks.attack import Attack, Fit
 from attacks.history import History
 from audit.cli import app
-from audit.model_files import load_model
-from audit.statistics.scoring import score_pairs
+from audit.model_files.formats import load_model
+from audit.scoring.prequential import score_pairs
 from examples.outside_auditor.run import send
-from tests.engine.material import customers, findings_in, plan_of
-from tests.statistics.simulated import logits
+from tests.audit.material import customers, findings_in, plan_of
+from tests.audit.scoring.simulated import logits
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -65,7 +65,7 @@ def run_python(block, **names):
 def table(tmp_path, monkeypatch):
     """The files that the pages name, in the working folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("audit.runs.runner.cpu_count", lambda **_: 1)
+    monkeypatch.setattr("audit.execution.scheduler.cpu_count", lambda **_: 1)
     table = customers().rename(columns={"customer": "customer_id"}).fillna(0)
     table.to_csv("customers.csv", index=False)
     Path("requests.csv").write_text("00007\n00042\n")
@@ -86,8 +86,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_audit_files_make_plans():
     whole, pruning = map(tomllib.loads, blocks("audit-file", "toml"))
-    assert len(plan_of(whole).entrants) == 4
-    assert plan_of({"data": {"source": "digits"}, "forget": {"classes": [9]}} | pruning).entrants
+    assert len(plan_of(whole).specs) == 4
+    assert plan_of({"data": {"source": "digits"}, "forget": {"classes": [9]}} | pruning).specs
     for learner in map(tomllib.loads, blocks("own-model", "toml")):
         settings = {"data": whole["data"], "forget": whole["forget"]} | learner
         assert not plan_of(settings).setup.learner.is_built_in
@@ -115,12 +115,12 @@ def test_a_network_with_its_own_scaler(table):
     learner = {"network": "my_code.py:build", "scale": True}
     setup = plan_of({"data": data, "forget": {"random": 2}, "learner": learner}).setup
     path = Path("model.pt")
-    loaded = load_model(path.read_bytes(), path, setup.blueprint, setup)
+    loaded = load_model(path.read_bytes(), path, setup.untrained, setup)
     expected = net(torch.tensor(scaler.transform(inputs)))
     torch.testing.assert_close(loaded(torch.tensor(inputs)), expected)
     torch.save(net.state_dict(), path)
     with pytest.raises(audit.InputError, match=r"must hold scaler\.mean"):
-        load_model(path.read_bytes(), path, setup.blueprint, setup)
+        load_model(path.read_bytes(), path, setup.untrained, setup)
 
 
 def test_objects_from_python(table):

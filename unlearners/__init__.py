@@ -11,7 +11,7 @@ from torch import nn
 
 from unlearners.federated.federation import Federation
 from unlearners.guarantee import Guarantee
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods import METHODS
 from unlearners.methods.base.method import Method
 from unlearners.methods.base.own_training import released
@@ -85,13 +85,13 @@ def train(
     A `method` that trains in its own way is calibrated for `request`, and takes the validation
     records from it. Before any request has come, give one that forgets nothing.
     """
-    _refuse(learner.objections(records.shape))
-    blueprint = learner.build(records, np.random.default_rng(0))
-    layout = learner.layout(blueprint, records)
+    _refuse(learner.validation_errors(records.shape))
+    untrained = learner.build(records, np.random.default_rng(0))
+    layout = learner.layout(untrained, records)
     if method is None or method.training is None:
         return complete([learner.train(records, run or Run())], layout)[0]
     request = request or Request(records, records[:0])
-    method = _prepared(method, blueprint, request, learner)
+    method = _prepared(method, untrained, request, learner)
     return complete([method.train(learner, records, request, run or Run())], layout)[0]
 
 
@@ -106,10 +106,10 @@ def unlearn(
 
 
 def _prepared(method: Method, model: nn.Module, request: Request, learner: Learner) -> Method:
-    _refuse(method.objections(learner, model, request))
+    _refuse(method.validation_errors(learner, model, request))
     return method.calibrated(learner, request, EPSILON, DELTA)
 
 
-def _refuse(objections: list[str]) -> None:
-    if objections:
-        raise ValueError("; ".join(objections))
+def _refuse(errors: list[str]) -> None:
+    if errors:
+        raise ValueError("; ".join(errors))

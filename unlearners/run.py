@@ -21,7 +21,7 @@ class Run:
     """Rounds of training between two showings. The last round is always shown."""
     rounds: int = 0
     bytes: int = 0
-    """Sent between the server and the clients, both ways."""
+    """Submitted between the server and the clients, both ways."""
     notes: dict[str, NDArray[np.floating]] = field(default_factory=dict)
     """What a method wants reported, such as the scores of channels."""
 

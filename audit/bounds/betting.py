@@ -10,7 +10,7 @@ from scipy.special import expit
 from audit.bounds.bound import STEPS_PER_UNIT, Bound, check_levels, round_down
 from audit.bounds.mixing import TOWARDS_TRUTH, WARM_UP, Priors, Scores, capped, merge
 
-_BOLDNESS = 1.1
+_BET_SIZE = 1.1
 """A factor on the log-odds. A target that must be reached in few pairs rewards bolder bets."""
 
 _STAKE = 0.99
@@ -65,7 +65,7 @@ def payoffs(
 
     Under (ε, δ) the expected payoffs of the two models of a pair average at most 1.
     """
-    belief = expit(_BOLDNESS * right)
+    belief = expit(_BET_SIZE * right)
     fair = np.clip(belief, expit(-epsilon), expit(epsilon)) * (1 + delta * np.exp(-epsilon))
     return np.asarray(1 + _STAKE * (belief / fair - 1))
 

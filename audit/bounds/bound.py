@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from audit.errors import InputError
+from audit.common.errors import InputError
 
 STEPS_PER_UNIT = 100
 """Bounds are multiples of 1/100, rounded down."""

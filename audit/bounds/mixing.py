@@ -27,7 +27,7 @@ _PAIRS_BEFORE_CAPS = 128
 """How often the boldest bets are wrong cannot be told from fewer."""
 
 
-def log_trust(scores: Scores, priors: Priors = None) -> NDArray[np.float64]:
+def log_weights(scores: Scores, priors: Priors = None) -> NDArray[np.float64]:
     """[attacks in order of name, pairs]: each attack's weight before that pair is seen."""
     names = sorted(scores)
     right = np.stack([scores[name] for name in names]) * TOWARDS_TRUTH
@@ -37,10 +37,10 @@ def log_trust(scores: Scores, priors: Priors = None) -> NDArray[np.float64]:
 
 
 def merge(scores: Scores, priors: Priors = None) -> NDArray[np.float64]:
-    """[pairs, 2]: the log-odds of the attacks' probabilities, averaged by trust."""
+    """[pairs, 2]: the log-odds of the attacks' probabilities, averaged by weights."""
     odds = np.stack([scores[name] for name in sorted(scores)])
-    trust = log_trust(scores, priors)[..., None]
-    unlearned, reference = (logsumexp(trust + log_expit(side * odds), axis=0) for side in (1, -1))
+    weights = log_weights(scores, priors)[..., None]
+    unlearned, reference = (logsumexp(weights + log_expit(side * odds), axis=0) for side in (1, -1))
     return np.asarray(unlearned - reference)
 
 

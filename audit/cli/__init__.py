@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from audit.cli import audits, filing, forecasts, models, outside
+from audit.cli import audits, external, models, plan, reports
 
 app = typer.Typer(
     help="Check whether a machine-learning model has really forgotten data.",
@@ -13,10 +13,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(audits.commands)
-app.add_typer(outside.commands)
-app.add_typer(forecasts.commands)
+app.add_typer(external.commands)
+app.add_typer(plan.commands)
 app.add_typer(models.commands)
-app.add_typer(filing.commands)
+app.add_typer(reports.commands)
 
 
 def _show_version(asked: bool) -> None:

@@ -56,8 +56,8 @@ def init(
 
 
 def show_with_cache(findings: "Findings", out: Path) -> None:
-    from audit.filing.private import exposure_path
-    from audit.runs.cache import cache_folder
+    from audit.storage.cache import cache_folder
+    from audit.storage.private_cache import exposure_path
 
     show(findings, out)
     typer.echo(f"Who is most exposed (private): {exposure_path(findings.provenance.plan_sha256)}")

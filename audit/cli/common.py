@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import audit
-from audit.errors import AGAIN
+from audit.common.errors import AGAIN
 
 if TYPE_CHECKING:
     from reports.findings import AnyFindings

@@ -64,6 +64,6 @@ def certify(
 
 
 def _say_written(model: Path) -> None:
-    from audit.receipts import receipt_path
+    from audit.model_files.receipts import receipt_path
 
     typer.echo(f"Wrote {model} and {receipt_path(model)}.")

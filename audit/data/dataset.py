@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from audit import limits
-from audit.digests import digest
-from audit.errors import InputError, listed
+from audit.common import limits
+from audit.common.errors import InputError, listed
+from audit.common.hashing import digest
 
 Indices = NDArray[np.int64]
 
 
-def folded(name: object) -> str:
+def normalised(name: object) -> str:
     """The form in which names are compared: without case, stray spaces or invisible marks."""
     text = unicodedata.normalize("NFKC", str(name)).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(text.casefold().split())
@@ -29,24 +29,24 @@ def check_once(columns: Iterable[str], path: object) -> None:
 
 
 @dataclass(frozen=True)
-class Coded:
+class Categorical:
     """A column of names, as an index into their sorted list for each row."""
 
     codes: Indices
     names: list[str]
     numbers: list[str] | None = None
     """What the file calls each name, where it holds numbers that stand for the names."""
-    spellings: "Coded | None" = field(default=None, compare=False)
+    spellings: "Categorical | None" = field(default=None, compare=False)
     """Each row as it is written, where several spellings make one name."""
 
     @classmethod
-    def exact(cls, values: ArrayLike) -> "Coded":
+    def exact(cls, values: ArrayLike) -> "Categorical":
         """For ids, in which case and leading zeros may matter."""
         codes, names = pd.factorize(pd.Series(np.asarray(values)).astype(str), sort=True)
         return cls(codes.astype(np.int64), list(names))
 
     @classmethod
-    def loose(cls, values: ArrayLike) -> "Coded":
+    def loose(cls, values: ArrayLike) -> "Categorical":
         """For classes and categories: `Yes` is `yes`, `1.0` is `1`, and numbers sort as such."""
         exact = cls.exact(values)
         keys = [_key(name) for name in exact.names]
@@ -56,15 +56,17 @@ class Coded:
         codes = np.array([places[key] for key in keys], dtype=np.int64)[exact.codes]
         return cls(codes, names, spellings=exact)
 
-    def among(self, rows: NDArray[np.bool_]) -> "Coded":
+    def among(self, rows: NDArray[np.bool_]) -> "Categorical":
         """Only the names that these rows have, as they spell them. Any other gets the code -1."""
         used, places = np.unique(self.codes[rows]), np.full(len(self.names), -1, dtype=np.int64)
         places[used] = np.arange(len(used))
         names = [self.names[code] for code in used]
         if spelt := self.spellings:
-            names = Coded.loose([spelt.names[code] for code in np.unique(spelt.codes[rows])]).names
+            names = Categorical.loose(
+                [spelt.names[code] for code in np.unique(spelt.codes[rows])]
+            ).names
         numbers = self.numbers and [self.numbers[code] for code in used]
-        return Coded(places[self.codes], names, numbers)
+        return Categorical(places[self.codes], names, numbers)
 
     def find(self, wanted: Iterable[str], what: str) -> list[int]:
         """The codes of these names, once each, in the order given."""
@@ -80,17 +82,17 @@ class Coded:
 def _key(name: str) -> tuple[int, float, str]:
     number = pd.to_numeric(name, errors="coerce")
     is_number = np.isfinite(number) and abs(number) < 1e15
-    return (0, float(number), "") if is_number else (1, 0, folded(name))
+    return (0, float(number), "") if is_number else (1, 0, normalised(name))
 
 
-def class_labels(values: ArrayLike, where: str) -> Coded:
+def class_labels(values: ArrayLike, where: str) -> Categorical:
     distinct = pd.Series(np.asarray(values)).nunique()
     if distinct > min(limits.CLASSES, max(10, np.size(values) // 2)):
         raise InputError(
             f"{where} has {distinct:,} different values in {np.size(values):,} rows, too many for "
             f"classes (at most {limits.CLASSES:,}); the audit is for classifiers"
         )
-    labels = Coded.loose(values)
+    labels = Categorical.loose(values)
     if len(labels.names) < 2:
         raise InputError(f"{where} has only the class {listed(labels.names)}; two are needed")
     return labels
@@ -121,14 +123,14 @@ class Dataset:
     name: str
     inputs: NDArray[np.float32] | NDArray[np.uint8]
     """[rows, features] with NaN for a missing value, or [rows, channels, height, width]."""
-    labels: Coded
-    ids: Coded | None = None
-    clients: Coded | None = None
+    labels: Categorical
+    ids: Categorical | None = None
+    clients: Categorical | None = None
     held_out: NDArray[np.bool_] | None = None
     """The user's own split, if any."""
     table: pd.DataFrame | None = None
     """The features as an estimator reads them. `inputs` then holds only each row's number."""
-    groups: Coded | None = None
+    groups: Categorical | None = None
     """By which accuracy is reported."""
     validation: NDArray[np.bool_] | None = None
     """The held-out rows that the user's split names for validation, if it names any."""

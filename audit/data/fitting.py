@@ -9,22 +9,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from audit.data.columns import features, typed_table
-from audit.data.dataset import Cells, Coded, Dataset
-from audit.data.division import Division
+from audit.common.errors import InputError, listed
+from audit.data.dataset import Categorical, Cells, Dataset
+from audit.data.readers.columns import features, typed_table
 from audit.data.request import Mask
-from audit.errors import InputError, listed
+from audit.data.split import Split
 
 
-def fitted(data: Dataset, division: Division) -> tuple[Dataset, Division]:
-    """The data as models see it, and the division with its classes numbered to match.
+def fitted(data: Dataset, split: Split) -> tuple[Dataset, Split]:
+    """The data as models see it, and the split with its classes numbered to match.
 
     Every row keeps its number. One whose class is dropped has the label -1, and is in no part.
     """
     kept = np.zeros(len(data.inputs), dtype=bool)
-    kept[np.r_[division.train[~division.forgotten], division.validation, division.test]] = True
-    kept &= ~np.isin(data.labels.codes, division.classes)
-    labels = _labels(data, division, kept)
+    kept[np.r_[split.train[~split.forgotten], split.validation, split.test]] = True
+    kept &= ~np.isin(data.labels.codes, split.classes)
+    labels = _labels(data, split, kept)
     fit = replace(data, labels=labels, cells=None)
     if len(labels.names) < len(data.labels.names):
         fit = replace(fit, left_out=("a class",))
@@ -33,8 +33,8 @@ def fitted(data: Dataset, division: Division) -> tuple[Dataset, Division]:
     same_table = fit.table is None or data.table is None or data.table.equals(fit.table)
     if not (same_table and fit.inputs is data.inputs and labels.names == data.labels.names):
         fit = replace(fit, source_sha256=data.sha256())
-    classes = (int(labels.codes[data.labels.codes == code][0]) for code in division.classes)
-    return fit, replace(division, classes=tuple(classes))
+    classes = (int(labels.codes[data.labels.codes == code][0]) for code in split.classes)
+    return fit, replace(split, classes=tuple(classes))
 
 
 def left_out_hint(data: Dataset) -> str:
@@ -48,14 +48,14 @@ def left_out_hint(data: Dataset) -> str:
     )
 
 
-def _labels(data: Dataset, division: Division, kept: Mask) -> Coded:
+def _labels(data: Dataset, split: Split, kept: Mask) -> Categorical:
     """Forgotten rows need their labels, so a class that is theirs alone stays or is an error."""
     staying, own = data.labels.among(kept), np.zeros_like(kept)
-    own[division.train[division.forgotten]] = True
+    own[split.train[split.forgotten]] = True
     own &= staying.codes < 0
     labels = data.labels.among(kept | own)
     shows = data.table is None or _label_type(labels) != _label_type(staying)
-    if own.any() and shows and not division.classes:
+    if own.any() and shows and not split.classes:
         raise InputError(
             f"forget: only the requested rows have the class {listed(data.labels.among(own).names)}"
             ", so a model's list of classes would still show them; give those rows a class that "
@@ -64,7 +64,7 @@ def _labels(data: Dataset, division: Division, kept: Mask) -> Coded:
     return labels
 
 
-def _label_type(labels: Coded) -> str:
+def _label_type(labels: Categorical) -> str:
     """An estimator gets its labels as integers, as floats, or as text if any is no number."""
     numbers = pd.to_numeric(pd.Series(labels.names), errors="coerce")
     return "text" if numbers.isna().any() else numbers.dtype.name

@@ -6,8 +6,8 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from audit.data.dataset import Coded
-from audit.errors import InputError, listed
+from audit.common.errors import InputError, listed
+from audit.data.dataset import Categorical
 
 _WHOLE_NUMBER = re.compile(r"([0-9]+)(?:\.00?)?")  # 1.000 may be a thousand.
 _ROUNDED = r"\s*-?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+\s*"
@@ -52,7 +52,7 @@ def id_texts(cells: pd.Series, where: str) -> pd.Series:
 def check_clients_differ(names: pd.Series) -> None:
     """Clients are compared as classes are, which must not join those declared to be different."""
     spellings = names.dropna().astype(str).str.strip().drop_duplicates()
-    codes = pd.Index(Coded.loose(spellings).codes)
+    codes = pd.Index(Categorical.loose(spellings).codes)
     if len(alike := spellings[codes.duplicated(keep=False)]):
         raise InputError(
             f"data.client: {listed(alike)} differ only in case or zeros, which does not tell "

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from audit.config.settings import DataSettings
 from audit.data.ids import canonical_id
-from audit.settings import DataSettings
 
 _SPREADSHEET_DIGITS = 15
 _WORD = re.compile(r"""[^\s,;|/"'<>()\[\]=:]+""")

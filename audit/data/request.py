@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from audit.common.errors import Faults, InputError, listed
+from audit.config.settings import AuditFile
 from audit.data.dataset import Dataset
 from audit.data.ids import canonical_id, id_texts
-from audit.data.lists import read_ids
 from audit.data.people import People, is_zeroed
-from audit.errors import Faults, InputError, listed
-from audit.settings import AuditFile
+from audit.data.readers.lists import read_ids
 
 Mask = NDArray[np.bool_]
 

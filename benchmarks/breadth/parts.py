@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 import audit
 from attacks import ATTACKS, Outputs
-from audit.contest import Contest
-from audit.opening import open_plan, open_runner
-from audit.statistics.scoring import score_pairs
+from audit.engine.experiment import Experiment
+from audit.engine.session import open_plan, open_runner
+from audit.scoring.prequential import score_pairs
 from benchmarks.breadth import inputs
 from benchmarks.statistics_speed import simulate
 from unlearners import METHODS
@@ -29,10 +29,10 @@ def methods(size: int, folder: Path) -> Iterator[tuple[str, float, str]]:
             "learner": {"epochs": 5, "network": "logistic" if name == "newton" else "mlp"},
         }
         plan = open_plan(settings, name)
-        contest = Contest.all_of(plan, runs=1)[-1]
+        experiment = Experiment.all_of(plan, runs=1)[-1]
         with open_runner(plan, 1, progress=False) as runner:
-            runner.ensure(contest.jobs("unlearned", plan.setup.block))
-        cost = contest.cost(runner.store)
+            runner.ensure(experiment.jobs("unlearned", plan.setup.block))
+        cost = experiment.cost(runner.store)
         yield name, cost.seconds + (cost.training_seconds or 0), ""
 
 

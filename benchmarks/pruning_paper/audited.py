@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import audit
-from attacks import ATTACKS, FIRST_TRUST
-from audit.assessment.evidence import Evidence, StoredScores, arrays
+from attacks import ATTACKS, PRIORS
 from audit.bounds.betting import lower_bound
-from reports import formats
+from audit.verdicts.evidence import Evidence, StoredScores, arrays
 from reports.file_names import EVIDENCE
+from reports.text import formats
 
 RUNS = 32
 SEEN_BY = {
@@ -59,4 +59,4 @@ def _bound(scores: StoredScores, families: tuple[str, ...]) -> float:
     seeing = {name for name, attack in ATTACKS.items() if attack.family in families}
     seeing.discard("divergence")  # It reads all three.
     chosen = {name: odds for name, odds in arrays(scores).items() if name in seeing}
-    return lower_bound(chosen, 1e-5, 0.95, FIRST_TRUST).epsilon_lower
+    return lower_bound(chosen, 1e-5, 0.95, PRIORS).epsilon_lower

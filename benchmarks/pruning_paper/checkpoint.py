@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from audit.data.source import read_source
-from audit.settings import DataSettings
+from audit.config.settings import DataSettings
+from audit.data.load import read_source
 from unlearners import Learner, Pruning, Records, Request, Run, unlearn
 from unlearners.networks import NETWORKS
 from unlearners.probes.outputs import held_out_accuracy

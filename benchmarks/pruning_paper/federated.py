@@ -3,16 +3,16 @@
 from itertools import groupby
 from pathlib import Path
 
-from audit.assessment import group
-from audit.contest import Contest
-from audit.planning import make_plan
-from audit.progress import bars
-from audit.runs.cache import Cache, cache_folder
-from audit.runs.runner import Runner, Store, running
-from audit.runs.trials import ScheduleTrial
-from audit.settings import AuditFile
-from audit.summaries import baseline
-from audit.tuned_retraining import against_tuned_retraining, trials_for
+from audit.config.settings import AuditFile
+from audit.engine.experiment import Experiment
+from audit.engine.findings import baseline
+from audit.engine.tuned_retraining import against_tuned_retraining, trials_for
+from audit.execution.progress import bars
+from audit.execution.scheduler import Runner, Store, running
+from audit.jobs.trials import ScheduleTrial
+from audit.planning.plan import make_plan
+from audit.scoring import model_outputs
+from audit.storage.cache import Cache, cache_folder
 from reports.findings import Accuracy, Baseline, Checkpoint
 
 NEAR = 0.01
@@ -46,29 +46,29 @@ def _rows(
     content = {"data": data, "forget": {"classes": classes}, "learner": recipe, "methods": methods}
     settings = AuditFile.model_validate(content | {"audit": {"methods": list(methods)}})
     plan = make_plan(settings, Path.cwd())
-    control, *contests = Contest.all_of(plan, runs=1)
+    control, *experiments = Experiment.all_of(plan, runs=1)
     store = Store(plan.setup, Cache(cache_folder()))
-    sides = [(control, "retraining"), *((each, "unlearned") for each in (control, *contests))]
-    jobs = [job for contest, side in sides for job in contest.jobs(side, plan.setup.block)]
+    sides = [(control, "retraining"), *((each, "unlearned") for each in (control, *experiments))]
+    jobs = [job for experiment, side in sides for job in experiment.jobs(side, plan.setup.block)]
     with bars(shown=True) as progress, running(store, workers, progress) as runner:
         runner.ensure(jobs)
         raw, retrained = (baseline(control, store, side) for side in ("original", "retraining"))
         rows = [_row("raw", raw.accuracy), _row("retrained", retrained.accuracy, retrained)]
-        for contest in contests:
-            name, result = contest.entrant.name, _result(contest, store)
+        for experiment in experiments:
+            name, result = experiment.spec.name, _result(experiment, store)
             rows += [_row(f"{name}: {p.stage}", p) for p in result.course if p.stage != "training"]
             rows.append(_row(name, result.accuracy, result))
             shortfall = retrained.accuracy.retained_classes - result.accuracy.retained_classes
-            if tuned and shortfall <= NEAR and contest.entrant.code == "pruning":
+            if tuned and shortfall <= NEAR and experiment.spec.code == "pruning":
                 rows[-1] |= _speed_up(result, retrained, runner)
     return rows
 
 
-def _result(contest: Contest, store: Store) -> Baseline:
+def _result(experiment: Experiment, store: Store) -> Baseline:
     return Baseline(
-        accuracy=contest.group(store, "unlearned").accuracy,
-        cost=contest.cost(store),
-        course=group.course(contest.blocks(store, "unlearned")[0]),
+        accuracy=experiment.group(store, "unlearned").accuracy,
+        cost=experiment.cost(store),
+        course=model_outputs.course(experiment.blocks(store, "unlearned")[0]),
     )
 
 

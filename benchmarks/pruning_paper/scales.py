@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from audit.data.source import read_source
-from audit.settings import DataSettings
+from audit.config.settings import DataSettings
+from audit.data.load import read_source
 
 _RATES = {"res": 0.15, "cnn": 0.15, "vgg": 0.02, "mlp": 0.003}
 _TEST_IMAGES = 2_000

@@ -15,9 +15,10 @@ from matplotlib.font_manager import FontProperties, fontManager, ttfFontProperty
 from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
-from reports import fonts, wording
-from reports.document import Picture
 from reports.findings import Assessment
+from reports.text import wording
+from reports.typesetting import fonts
+from reports.typesetting.document import Picture
 
 INK, NAVY, BLUE, ORANGE, GREY, PALE = (
     "#1b2430",

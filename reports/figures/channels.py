@@ -2,10 +2,10 @@
 
 from itertools import accumulate
 
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import BLUE, GREY, ORANGE
 from reports.findings import Channels
+from reports.typesetting.document import Picture
 
 
 def channel_scores(channels: Channels) -> Picture:

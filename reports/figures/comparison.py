@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from reports import formats, wording
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import BLUE, GREY, INK, NAVY, ORANGE, PALE
 from reports.findings import Assessment, Findings, Interval
+from reports.text import formats, wording
+from reports.typesetting.document import Picture
 
 
 def _left(methods: Sequence[Assessment]) -> float:

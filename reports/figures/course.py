@@ -6,11 +6,11 @@ from functools import partial
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from reports import formats
-from reports.document import Picture
 from reports.figures.canvas import NAVY, ORANGE, PALE
 from reports.figures.multiples import Multiples
 from reports.findings import Checkpoint, Findings, MethodFindings
+from reports.text import formats
+from reports.typesetting.document import Picture
 
 
 def accuracy_by_round(findings: Findings) -> list[Picture]:

@@ -7,11 +7,11 @@ from functools import partial
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from reports import formats
-from reports.document import Picture
 from reports.figures.canvas import BLUE, NAVY, ORANGE
 from reports.figures.multiples import Multiples
 from reports.findings import Assessment, Criteria, CurvePoint
+from reports.text import formats
+from reports.typesetting.document import Picture
 
 
 def epsilon_delta(methods: Sequence[Assessment], criteria: Criteria) -> list[Picture]:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reports import formats, wording
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import NAVY, ORANGE, PALE
 from reports.findings import DecoyFindings
+from reports.text import formats, wording
+from reports.typesetting.document import Picture
 
 
 def bands(findings: DecoyFindings) -> Picture:

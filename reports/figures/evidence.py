@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from reports import formats
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import BLUE, GREY, INK, NAVY, ORANGE, PALE
 from reports.findings import Assessment, AttackFindings, Histogram, Membership
+from reports.text import formats
+from reports.typesetting.document import Picture
 
 _SMALLEST_RATE = 1e-3
 _BINS = 25

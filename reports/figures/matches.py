@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from reports import formats
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import NAVY, ORANGE, PALE
 from reports.findings import Match
+from reports.text import formats
+from reports.typesetting.document import Picture
 
 
 def match_distances(labels: Sequence[str], matches: Sequence[Match]) -> Picture:

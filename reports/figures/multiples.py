@@ -7,9 +7,9 @@ from typing import Generic, TypeVar
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from reports.document import Picture
 from reports.figures import canvas
 from reports.findings import Assessment
+from reports.typesetting.document import Picture
 
 _PER_ROW = 4
 

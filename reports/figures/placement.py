@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import BLUE, INK, ORANGE
 from reports.findings import Ranks
+from reports.typesetting.document import Picture
 
 _GOLDEN = 0.618034
 """Steps of this size spread any number of dots evenly over their row."""

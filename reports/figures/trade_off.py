@@ -7,13 +7,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from reports import formats, wording
-from reports.document import Picture
 from reports.figures import canvas
 from reports.figures.canvas import GREY, NAVY, ORANGE, PALE
 from reports.figures.multiples import Multiples
 from reports.findings import CapacityPoint, Findings, MethodFindings
-from reports.ranking import contenders, front
+from reports.text import formats, wording
+from reports.text.ranking import contenders, front
+from reports.typesetting.document import Picture
 
 _SHORTEST_TIME = 1e-3
 

@@ -6,7 +6,7 @@ Nothing here describes one record or one person, so findings are safe to hand to
 from reports.findings.assessment import (
     Assessment,
     AttackFindings,
-    Bound,
+    BoundCurve,
     Claim,
     CurvePoint,
     Diagnostics,
@@ -26,7 +26,19 @@ from reports.findings.conditions import (
     RequestSummary,
     StartingWeights,
 )
-from reports.findings.filing import Attempt, Declaration, History, Predecessor
+from reports.findings.external import (
+    Band,
+    DecoyFindings,
+    DecoyMethod,
+    ScoreFindings,
+    ScoreKind,
+    SealSummary,
+    SentAccuracy,
+    SentFile,
+    SentMethod,
+    Submission,
+)
+from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -38,18 +50,6 @@ from reports.findings.method import (
     Cost,
     MethodFindings,
     SpeedUp,
-)
-from reports.findings.outside import (
-    Band,
-    DecoyFindings,
-    DecoyMethod,
-    ScoreFindings,
-    ScoreKind,
-    SealSummary,
-    SentAccuracy,
-    SentFile,
-    SentMethod,
-    Submission,
 )
 from reports.findings.terms import (
     CONTROL,
@@ -74,9 +74,10 @@ __all__ = [
     "Assessment",
     "AttackFindings",
     "Attempt",
+    "AttemptLog",
     "Band",
     "Baseline",
-    "Bound",
+    "BoundCurve",
     "Capacity",
     "CapacityPoint",
     "Cause",
@@ -99,7 +100,6 @@ __all__ = [
     "Family",
     "Findings",
     "Histogram",
-    "History",
     "Interval",
     "LearnerSummary",
     "Match",

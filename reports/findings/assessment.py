@@ -12,7 +12,7 @@ class CurvePoint(Part):
     epsilon_lower: float
 
 
-class Bound(Part):
+class BoundCurve(Part):
     """A lower bound on ε at the audit's δ and confidence."""
 
     epsilon_lower: float
@@ -141,9 +141,9 @@ class Assessment(Part):
     stopped_early: bool
     """Such a method is labelled and never ranked."""
     diverged_runs: int
-    against_retraining: Bound | None
+    against_retraining: BoundCurve | None
     """Equal to the deciding bound where the reference is plain retraining."""
-    memory: Bound | None
+    memory: BoundCurve | None
     """Against retrained models given the real request. Above 0, the model remembers the data;
     at 0 beside a failed verdict, only the request itself was seen. Null where it was not run."""
     epsilon_gaussian: Interval | None

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from reports.findings.filing import History
+from reports.findings.filing import AttemptLog
 from reports.findings.terms import (
     Part,
     ThreatModel,
@@ -99,5 +99,5 @@ class Provenance(Part):
     precision: str
     procedure: int = 1
     """The version of the rules that lead from the evidence to bounds and verdicts."""
-    history: History | None = None
+    history: AttemptLog | None = None
     """Null where no log of attempts is kept."""

@@ -25,7 +25,7 @@ class Attempt(Part):
     file_sha256: str | None = None
 
 
-class History(Part):
+class AttemptLog(Part):
     """From the log in one cache. Attempts made elsewhere, or struck from it, are not seen."""
 
     logged: datetime

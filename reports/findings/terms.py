@@ -102,7 +102,7 @@ class Reason(Part):
     @property
     def text(self) -> str:
         """Whole sentences with the figures and, for an inconclusive verdict, the remedy."""
-        return str(import_module("reports.reasons").worded(self))
+        return str(import_module("reports.text.reasons").worded(self))
 
 
 class Accuracy(Part):

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from reports import formats
-from reports.document import Column, Name, Table
 from reports.findings import Accuracy, SentAccuracy
+from reports.text import formats
+from reports.typesetting.document import Column, Name, Table
 
 _ACCURACIES = {
     "forget": "Forgotten rows",

@@ -1,8 +1,8 @@
 """Earlier attempts at the same audit: with enough of them, chance alone gives any verdict."""
 
-from reports import formats
-from reports.document import Block, Cell, Code, Column, Heading, Paragraph, tabulated
 from reports.findings import Attempt, Provenance
+from reports.text import formats
+from reports.typesetting.document import Block, Cell, Code, Column, Heading, Paragraph, tabulated
 
 _COLUMNS = (
     Column("Started", None, "left"),

@@ -1,8 +1,8 @@
 """Accuracy by class and by group, where a mean could hide who loses."""
 
-from reports import formats
-from reports.document import Block, Cell, Column, Heading, Name, Paragraph, Table
 from reports.findings import Findings, Slice
+from reports.text import formats
+from reports.typesetting.document import Block, Cell, Column, Heading, Name, Paragraph, Table
 
 _MOST_ROWS, _METHODS_PER_TABLE = 12, 4
 

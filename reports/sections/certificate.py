@@ -1,7 +1,10 @@
 """One model file: its page one, and the tests behind its verdict."""
 
-from reports import file_wording, formats, wording
-from reports.document import (
+from reports.figures.placement import placement
+from reports.findings import Certificate, Findings, Ranks
+from reports.sections import accuracy, matches, summary
+from reports.text import file_wording, formats, wording
+from reports.typesetting.document import (
     Badge,
     Block,
     Callout,
@@ -14,9 +17,6 @@ from reports.document import (
     Paragraph,
     Table,
 )
-from reports.figures.placement import placement
-from reports.findings import Certificate, Findings, Ranks
-from reports.sections import accuracy, matches, summary
 
 _COVERED = (
     "The one file with this SHA-256, on this data and this request.",

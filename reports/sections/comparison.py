@@ -2,13 +2,23 @@
 
 from collections.abc import Sequence
 
-from reports import explanations, formats, wording
-from reports.document import Badge, Block, Cell, Column, Figure, Heading, Name, Paragraph, Table
 from reports.figures.comparison import distances
 from reports.figures.curves import epsilon_delta
 from reports.findings import Assessment, Criteria, Findings, MethodFindings
-from reports.ranking import attacked
 from reports.sections import breakdown, cost, guarantees, individuals, matches
+from reports.text import explanations, formats, wording
+from reports.text.ranking import attacked
+from reports.typesetting.document import (
+    Badge,
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Heading,
+    Name,
+    Paragraph,
+    Table,
+)
 
 _METHOD = Column("Method", 2, "left")
 

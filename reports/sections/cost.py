@@ -1,12 +1,21 @@
 """What each method costs, in accuracy and in work."""
 
-from reports import formats, wording
-from reports.document import Block, Cell, Column, Figure, Heading, Name, Paragraph, Table
 from reports.figures.course import accuracy_by_round
 from reports.figures.trade_off import trade_off
 from reports.findings import Baseline, Findings, MethodFindings, SpeedUp
-from reports.ranking import contenders
 from reports.sections import accuracy
+from reports.text import formats, wording
+from reports.text.ranking import contenders
+from reports.typesetting.document import (
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Heading,
+    Name,
+    Paragraph,
+    Table,
+)
 
 
 def blocks(findings: Findings) -> list[Block]:

@@ -1,8 +1,8 @@
 """Facts that someone declared. They stand apart from all that was measured."""
 
-from reports import formats
-from reports.document import Block, Cell, Code, Declared, Heading
 from reports.findings import Declaration
+from reports.text import formats
+from reports.typesetting.document import Block, Cell, Code, Declared, Heading
 
 _NOTE = "Declared by whoever issued this document. The audit neither measured nor checked this."
 

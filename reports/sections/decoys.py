@@ -1,7 +1,10 @@
 """An audit of one training run by decoys."""
 
-from reports import explanations, formats, outside_wording, wording
-from reports.document import (
+from reports.figures.decoys import bands
+from reports.findings import DecoyFindings
+from reports.sections import procedure, summary
+from reports.text import explanations, external_wording, formats, wording
+from reports.typesetting.document import (
     Badge,
     Block,
     Callout,
@@ -16,9 +19,6 @@ from reports.document import (
     Paragraph,
     Table,
 )
-from reports.figures.decoys import bands
-from reports.findings import DecoyFindings
-from reports.sections import procedure, summary
 
 _CAPTION = (
     "The decoys, sorted by the model’s loss. With no memory, each band holds about the same share "
@@ -56,7 +56,7 @@ def blocks(findings: DecoyFindings) -> list[Block]:
         Paragraph(_ASSUMED, lead="Assumed, and not checked."),
         Heading("Conditions in the seal", level=2),
         Facts(conditions),
-        Paragraph(outside_wording.seal(findings)),
+        Paragraph(external_wording.seal(findings)),
         procedure.ATTACKS_HEADING,
         procedure.attack_kinds(tested=1, total=1),
     ]
@@ -81,17 +81,17 @@ def _opening(findings: DecoyFindings) -> list[Block]:
         if method.verdict == "failed"
         else "Do not cite this report as evidence that data was forgotten."
     )
-    covered = ["This method in one training run, by its losses.", outside_wording.DECOY_SCOPE]
+    covered = ["This method in one training run, by its losses.", external_wording.DECOY_SCOPE]
     not_covered = [
         "Which model made the losses: they alone do not prove it.",
         "Real requests, the model’s accuracy, and attacks that were not tried.",
         "Whether a legal duty has been met.",
     ]
     return [
-        Callout([outside_wording.headline(findings)]),
+        Callout([external_wording.headline(findings)]),
         Paragraph(question, lead="What was asked."),
         verdicts,
-        Paragraph(outside_wording.decoy_control(findings)),
+        Paragraph(external_wording.decoy_control(findings)),
         Paragraph(explanations.epsilon(findings.criteria), lead="What ε (epsilon) means."),
         Figure([bands(findings)], _CAPTION),
         Paragraph(step, lead="Next step."),

@@ -1,7 +1,7 @@
 """The terms of a report."""
 
-from reports.document import Block, Facts, Heading
 from reports.findings import AnyFindings, DecoyFindings, Findings
+from reports.typesetting.document import Block, Facts, Heading
 
 _TERMS = {
     "Failed": "The lower bound exceeds the tolerance or the method’s own claim, or the method "

@@ -2,10 +2,20 @@
 
 from collections import defaultdict
 
-from reports import formats, wording
-from reports.document import Block, Bullets, Cell, Column, Figure, Heading, Name, Paragraph, Table
 from reports.figures.trade_off import capacities
 from reports.findings import Claim, Findings, MethodFindings
+from reports.text import formats, wording
+from reports.typesetting.document import (
+    Block,
+    Bullets,
+    Cell,
+    Column,
+    Figure,
+    Heading,
+    Name,
+    Paragraph,
+    Table,
+)
 
 
 def blocks(findings: Findings) -> list[Block]:

@@ -1,8 +1,8 @@
 """Beyond the request as a whole: the most exposed people, and the coin audit."""
 
-from reports import formats, wording
-from reports.document import Block, Cell, Column, Heading, Name, Paragraph, Table
 from reports.findings import CoinCriteria, Findings
+from reports.text import formats, wording
+from reports.typesetting.document import Block, Cell, Column, Heading, Name, Paragraph, Table
 
 
 def blocks(findings: Findings) -> list[Block]:

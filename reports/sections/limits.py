@@ -1,8 +1,8 @@
 """What the report cannot show."""
 
-from reports import formats, outside_wording
-from reports.document import Block, Heading, Paragraph
 from reports.findings import AnyFindings, DecoyFindings, Findings
+from reports.text import external_wording, formats
+from reports.typesetting.document import Block, Heading, Paragraph
 
 _UNSEEN = "Old checkpoints, backups, logs and copies of the model or the data are out of sight."
 
@@ -34,9 +34,9 @@ def blocks(findings: AnyFindings) -> list[Block]:
 
 def _subject(findings: AnyFindings) -> dict[str, str]:
     if isinstance(findings, DecoyFindings):
-        return {"Decoys were tested.": f"{outside_wording.DECOY_SCOPE} {_UNSEEN}"}
+        return {"Decoys were tested.": f"{external_wording.DECOY_SCOPE} {_UNSEEN}"}
     if not isinstance(findings, Findings):
-        return {"Only outputs were tested.": f"{outside_wording.ORIGIN} {_UNSEEN}"}
+        return {"Only outputs were tested.": f"{external_wording.ORIGIN} {_UNSEEN}"}
     if findings.certificate:
         return {
             "One file was tested.": "Nothing here shows that it is the file in use; compare the "

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 
-from reports import wording
-from reports.document import Badge, Block, Cell, Column, Figure, Heading, Name, Paragraph, Table
 from reports.figures import canvas
 from reports.figures.matches import match_distances
 from reports.findings import Findings, Match, Verdict
+from reports.text import wording
+from reports.typesetting.document import (
+    Badge,
+    Block,
+    Cell,
+    Column,
+    Figure,
+    Heading,
+    Name,
+    Paragraph,
+    Table,
+)
 
 WHY = (
     "This learner gives the same model from every seed, so rounding alone would tell any two "

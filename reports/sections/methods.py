@@ -5,18 +5,6 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from reports import formats, wording
-from reports.document import (
-    Badge,
-    Block,
-    Bullets,
-    Column,
-    Figure,
-    Heading,
-    Panels,
-    Paragraph,
-    tabulated,
-)
 from reports.figures.channels import channel_scores
 from reports.figures.evidence import evidence, strongest
 from reports.findings import (
@@ -28,8 +16,20 @@ from reports.findings import (
     Membership,
     MethodFindings,
 )
-from reports.ranking import attacked
 from reports.sections.summary import gives_reasons
+from reports.text import formats, wording
+from reports.text.ranking import attacked
+from reports.typesetting.document import (
+    Badge,
+    Block,
+    Bullets,
+    Column,
+    Figure,
+    Heading,
+    Panels,
+    Paragraph,
+    tabulated,
+)
 
 _FIGURES = (
     "Panel a shows how the strongest attack scored whole models once it had earlier runs to learn "

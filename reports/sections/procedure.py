@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 
-from reports import formats, wording
-from reports.document import Block, Column, Facts, Heading, Name, Paragraph, Table, tabulated
 from reports.findings import AnyFindings, Assessment, Findings
-from reports.ranking import attacked
 from reports.sections import matches
 from reports.sections.methods import settings
 from reports.sections.summary import request
+from reports.text import formats, wording
+from reports.text.ranking import attacked
+from reports.typesetting.document import (
+    Block,
+    Column,
+    Facts,
+    Heading,
+    Name,
+    Paragraph,
+    Table,
+    tabulated,
+)
 
 _RUNS = (
     "Every run trains its own original model and unlearns the request from it. Its partner is a "

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from hashlib import sha256
 
-from reports import formats
-from reports.document import Block, Cell, Code, Facts, Heading, Paragraph
 from reports.findings import AnyFindings, DecoyFindings, Findings
-from reports.fonts import drawable
-from reports.typesetting import typesetter_sha256
+from reports.text import formats
+from reports.typesetting.document import Block, Cell, Code, Facts, Heading, Paragraph
+from reports.typesetting.fonts import drawable
+from reports.typesetting.typesetter import typesetter_sha256
 
 
 def blocks(findings: AnyFindings, attachments: Mapping[str, bytes]) -> list[Block]:

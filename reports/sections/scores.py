@@ -2,8 +2,10 @@
 
 from itertools import chain
 
-from reports import formats, outside_wording, wording
-from reports.document import (
+from reports.findings import ScoreFindings, ScoreKind, Submission
+from reports.sections import accuracy, comparison, methods, procedure, summary
+from reports.text import external_wording, formats, wording
+from reports.typesetting.document import (
     Badge,
     Block,
     Callout,
@@ -16,8 +18,6 @@ from reports.document import (
     Paragraph,
     Table,
 )
-from reports.findings import ScoreFindings, ScoreKind, Submission
-from reports.sections import accuracy, comparison, methods, procedure, summary
 
 _SEEN: dict[ScoreKind, str] = {
     "logits": "logits",
@@ -29,7 +29,7 @@ _SEEN: dict[ScoreKind, str] = {
 
 _PARTS = {"forget": "forgotten", "retain": "retained", "test": "held-out"}
 
-_VOID = Paragraph(outside_wording.VOID, lead="No valid bound.")
+_VOID = Paragraph(external_wording.VOID, lead="No valid bound.")
 
 _PAIRING = (
     "The models of each file were shuffled with the recorded seed, and each was paired with a "
@@ -80,9 +80,9 @@ def _opening(findings: ScoreFindings) -> list[Block]:
         "Whether the models are still accurate enough, or a legal duty has been met.",
     ]
     return [
-        Callout([outside_wording.headline(findings)]),
+        Callout([external_wording.headline(findings)]),
         Paragraph(question, lead="What was asked."),
-        Paragraph(outside_wording.ORIGIN, lead="Taken on trust."),
+        Paragraph(external_wording.ORIGIN, lead="Taken on trust."),
         *_verdicts(findings),
         Paragraph(wording.STEPS[method.verdict].format(formats.quoted(method.name)), "Next step."),
         summary.scope(covered, not_covered),
@@ -94,7 +94,7 @@ def _verdicts(findings: ScoreFindings) -> list[Block]:
         return [summary.verdict_table(findings.methods[-1:]), _VOID]
     return [
         summary.verdict_table(findings.methods),
-        Paragraph(outside_wording.control(findings)),
+        Paragraph(external_wording.control(findings)),
         *summary.bounds_picture(findings.methods, findings.criteria),
     ]
 

@@ -3,8 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from reports import explanations, formats, wording
-from reports.document import (
+from reports.figures.comparison import bounds
+from reports.findings import Assessment, Criteria, Findings, RequestSummary, Verdict
+from reports.sections import matches
+from reports.text import explanations, formats, wording
+from reports.text.ranking import attacked, candidates, ranks
+from reports.typesetting.document import (
     Badge,
     Block,
     Bullets,
@@ -16,10 +20,6 @@ from reports.document import (
     Paragraph,
     Table,
 )
-from reports.figures.comparison import bounds
-from reports.findings import Assessment, Criteria, Findings, RequestSummary, Verdict
-from reports.ranking import attacked, candidates, ranks
-from reports.sections import matches
 
 VERDICT_COLUMNS = (
     Column("Method", 1, "left"),

@@ -5,14 +5,15 @@ from scipy.stats import norm, t
 from sklearn.covariance import ledoit_wolf
 from sklearn.linear_model import Ridge
 
-from attacks import ATTACKS, FIRST_TRUST, classifier, views
+from attacks import ATTACKS, PRIORS, views
 from attacks.calibration import log_odds
-from attacks.discriminant import whiten
-from attacks.likelihood_ratio import student_log_ratio
+from attacks.membership.discriminant import whiten
+from attacks.membership.likelihood_ratio import student_log_ratio
 from attacks.scaling import Scale
+from attacks.two_sample import classifier
 from audit.bounds.betting import lower_bound
-from audit.statistics.scoring import score_pairs
-from tests.statistics.simulated import LEVELS, logits, replaced
+from audit.scoring.prequential import score_pairs
+from tests.audit.scoring.simulated import LEVELS, logits, replaced
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -41,7 +42,7 @@ def test_each_attack_alone_sees_a_leak_in_its_arrays(name, leaky_scores):
 
 
 def test_first_trust_names_real_attacks():
-    assert set(FIRST_TRUST) <= set(ATTACKS)
+    assert set(PRIORS) <= set(ATTACKS)
 
 
 def test_margins_and_losses_stay_exact_where_probabilities_saturate():

@@ -43,7 +43,7 @@ def bound(lower, runs=64):
         for delta in (0, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 0.3)
     ]
     ceiling = max(0, math.log(chance / (1 - chance)))
-    return schema.Bound(epsilon_lower=lower, epsilon_ceiling=ceiling, curve=curve)
+    return schema.BoundCurve(epsilon_lower=lower, epsilon_ceiling=ceiling, curve=curve)
 
 
 def attack(name, family, lower, runs):

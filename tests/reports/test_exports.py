@@ -2,9 +2,9 @@ import csv
 import io
 
 from reports import findings as schema
-from reports import wording
 from reports.exports import comparison_csv, comparison_latex
-from reports.ranking import front
+from reports.text import wording
+from reports.text.ranking import front
 from tests.reports.builder import around, findings, method
 
 

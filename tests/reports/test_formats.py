@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reports import formats
 from reports.findings import Interval
+from reports.text import formats
 
 
 def number(text):

@@ -10,10 +10,10 @@ import matplotlib
 import pytest
 from pypdf import PdfReader
 
-from reports import fonts
-from reports.document import Document, Facts, Name
 from reports.pdf import render_pdf
-from reports.typesetting import typeset
+from reports.typesetting import fonts
+from reports.typesetting.document import Document, Facts, Name
+from reports.typesetting.typesetter import typeset
 from tests.reports import builder
 from tests.reports.builder import method
 

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from reports import explanations, wording
-from reports.ranking import ranks
+from reports.text import explanations, wording
+from reports.text.ranking import ranks
 from tests.reports.builder import accuracy, around, bound, demo, findings, method
 
 

@@ -8,10 +8,10 @@ from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, model_vali
 from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
+from unlearners.learners.own_network import load_optimisers
+from unlearners.learners.seeding import globally_seeded
 from unlearners.methods.base.method import Method
-from unlearners.own.network import load_optimisers
-from unlearners.own.seeding import globally_seeded
 from unlearners.records import Request
 from unlearners.run import Run
 
@@ -62,6 +62,6 @@ class Custom(Method):
         parts = request.retain, request.forget, request.validation or request.forget[:0]
         size = self.batch_size or learner.batch_size
         with globally_seeded(run.rng, request.retain.device):
-            given = map(learner.present, parts, [size] * 3, (True, True, False))
-            returned = self.function(learner.hand_out(model), *given, **deepcopy(self.arguments))
-        return learner.take_back(returned, model)
+            given = map(learner.make_loader, parts, [size] * 3, (True, True, False))
+            returned = self.function(learner.unwrap(model), *given, **deepcopy(self.arguments))
+        return learner.wrap(returned, model)

@@ -2,7 +2,7 @@
 
 from torch import nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.records import Request
 from unlearners.run import Run

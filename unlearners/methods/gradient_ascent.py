@@ -3,7 +3,7 @@
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Request
 from unlearners.run import Run

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, minres
 from torch import Tensor, nn
 
 from unlearners.gradients import flat_parameters, loss_gradient, set_parameters
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Central
 from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Request
 from unlearners.run import Run

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from unlearners.accounting.renyi import concentrated_epsilon
 from unlearners.gradients import flat_parameters, loss_gradient, set_parameters
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Noisy
@@ -53,15 +53,15 @@ class NoisyFinetune(Noisy, FineTuning):
     def accountant(self) -> str:
         return "Rényi divergence of the last iterate, by shift reduction"
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
-        objections = super().objections(learner, model, request)
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+        errors = super().validation_errors(learner, model, request)
         own = learner.build_network(request.retain, np.random.default_rng(0))
         if [p.shape for p in model.parameters()] != [p.shape for p in own.parameters()]:
-            objections.append(
+            errors.append(
                 f'the model is not the learner\'s "{learner.network}", which it rebuilds so that '
                 "no stored statistic survives; give the learner that trained the model"
             )
-        return objections
+        return errors
 
     def aimed(self, learner: Learner, request: Request) -> Self:
         steps = self.model_norm / (self.step_size * self.gradient_norm)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from torch import nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Method
 from unlearners.records import Request
 from unlearners.run import Run

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Request
 from unlearners.run import Run

@@ -5,7 +5,7 @@ from pydantic import Field, PositiveFloat
 from torch import nn
 
 from unlearners.gradients import by_parameter, loss_gradient
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.relabel import Relabel
 from unlearners.records import Records, Request
 from unlearners.run import Run

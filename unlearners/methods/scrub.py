@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from torch import Tensor, nn
 
 from unlearners.inference import logits
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Records, Request
 from unlearners.run import Run

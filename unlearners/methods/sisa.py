@@ -13,9 +13,9 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from unlearners.guarantee import Guarantee
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import settled
-from unlearners.methods.base.own_training import PUBLIC, Handover, OwnTraining
+from unlearners.methods.base.own_training import PUBLIC, OwnTraining, WithAuxiliaryState
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.training.batches import Batches
@@ -59,7 +59,7 @@ class SISA(OwnTraining):
         return self.filled(steps=steps)
 
     def guarantee(self, learner: Learner, request: Request) -> Guarantee | None:
-        if self.unmet(learner, request):
+        if self.request_errors(learner, request):
             return None
         assumptions = (
             PUBLIC,
@@ -73,7 +73,7 @@ class SISA(OwnTraining):
         members = Ensemble(learner.build_network(request.retain, rng) for _ in range(self.shards))
         layers = OrderedDict(scaler=self.scaler(request), network=members)
         starts = torch.stack([flatten(member.state_dict()) for member in members])
-        return self.hand_over(
+        return self.with_state(
             nn.Sequential(layers).to(request.retain.device),
             learner,
             key=torch.as_tensor(rng.integers(2**63, size=2)),
@@ -84,18 +84,18 @@ class SISA(OwnTraining):
     async def train(
         self, learner: Learner, records: Records, request: Request, run: Run
     ) -> nn.Module:
-        model = self.take_over(self.build(learner, request, run.rng), learner)
+        model = self.checked_state(self.build(learner, request, run.rng), learner)
         await self._update(model, records, learner, run)
         return model
 
     async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
-        trained = self.take_over(model, learner)
+        trained = self.checked_state(model, learner)
         await self._update(trained, request.retain, learner, run)
         return trained.model
 
-    def stages(self, model: Handover, records: Records, shard: int) -> list[Records]:
+    def stages(self, model: WithAuxiliaryState, records: Records, shard: int) -> list[Records]:
         """The rows of each stage. A row's place is drawn apart from every other row's."""
         rng = np.random.default_rng(model.get_buffer("key").tolist())
         places = rng.integers(self.shards * self.slices, size=len(records.all_labels))
@@ -103,7 +103,7 @@ class SISA(OwnTraining):
         return [records[(shards == shard) & (slices <= last)] for last in range(self.slices)]
 
     async def update_shard(
-        self, model: Handover, records: Records, shard: int, learner: Learner, run: Run
+        self, model: WithAuxiliaryState, records: Records, shard: int, learner: Learner, run: Run
     ) -> None:
         member = model.model.get_submodule(f"network.{shard}")
         alone = nn.Sequential(deepcopy(model.model.get_submodule("scaler")), member)
@@ -120,7 +120,9 @@ class SISA(OwnTraining):
                 await _fit(alone, rows, rates, learner, run)
             checkpoints[stage + 1], digests[stage] = flatten(member.state_dict()), digest
 
-    async def _update(self, model: Handover, records: Records, learner: Learner, run: Run) -> None:
+    async def _update(
+        self, model: WithAuxiliaryState, records: Records, learner: Learner, run: Run
+    ) -> None:
         # A stream each, so that no shard's draws depend on whether another was retrained.
         runs = [Run(rng) for rng in run.rng.spawn(self.shards)]
         await together(

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from unlearners.gradients import flat_gradient, flat_parameters, set_parameters
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Central
 from unlearners.records import Records, Request
 from unlearners.run import Run

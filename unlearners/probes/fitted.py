@@ -6,21 +6,23 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from unlearners.own.parts import parts
-from unlearners.probes.bench import Arrays, Bench
+from unlearners.contents.parts import parts
+from unlearners.probes.evaluation_sets import Arrays, EvaluationSets
 from unlearners.run import Run
 
 _BINS = 64
 
 
-async def fitted(model: nn.Module, bench: Bench, run: Run) -> Arrays:
+async def fitted(model: nn.Module, evaluation: EvaluationSets, run: Run) -> Arrays:
     """It ignores order, since an estimator keeps its rows in the order in which they came."""
-    if bench.learner.is_built_in:
+    if evaluation.learner.is_built_in:
         return {}
     found = (
         [each.cpu().double().numpy() for each in model.state_dict().values()]
-        if bench.learner.is_network
-        else [each for each in parts(bench.learner.hand_out(model)) if isinstance(each, np.ndarray)]
+        if evaluation.learner.is_network
+        else [
+            each for each in parts(evaluation.learner.unwrap(model)) if isinstance(each, np.ndarray)
+        ]
     )
     values = np.concatenate([np.zeros(_BINS), *(part for each in found for part in _floats(each))])
     ordered = np.sort(np.arcsinh(values[np.isfinite(values)]))

@@ -5,20 +5,22 @@ from numpy.typing import NDArray
 from torch import nn
 
 from unlearners.inference import balanced_accuracy, correct, logits
-from unlearners.probes.bench import Arrays, Bench
+from unlearners.probes.evaluation_sets import Arrays, EvaluationSets
 from unlearners.records import Records
 from unlearners.run import Run
 
 
-async def outputs(model: nn.Module, bench: Bench, run: Run) -> Arrays:
+async def outputs(model: nn.Module, evaluation: EvaluationSets, run: Run) -> Arrays:
     """The logits; `right`, one bit for each test record; and `accuracy`.
 
     That is on `forget` and on `retain`, followed by the figures of `held_out_accuracy`.
     """
-    arrays = {name: logits(model, records) for name, records in bench.attacked.items()}
-    shares = [correct(arrays[n], bench.attacked[n].labels).mean() for n in ("forget", "retain")]
-    right = correct(logits(model, bench.test), bench.test.labels)
-    accuracy = np.array([*shares, *_accuracies(right, bench.test, bench.retain)])
+    arrays = {name: logits(model, records) for name, records in evaluation.attacked.items()}
+    shares = [
+        correct(arrays[n], evaluation.attacked[n].labels).mean() for n in ("forget", "retain")
+    ]
+    right = correct(logits(model, evaluation.test), evaluation.test.labels)
+    accuracy = np.array([*shares, *_accuracies(right, evaluation.test, evaluation.retain)])
     return {**arrays, "accuracy": accuracy, "right": np.packbits(right)}
 
 

@@ -5,18 +5,18 @@ from copy import deepcopy
 from torch import nn
 
 from unlearners.inference import logits
-from unlearners.probes.bench import Arrays, Bench
+from unlearners.probes.evaluation_sets import Arrays, EvaluationSets
 from unlearners.run import Run
 
 _MOST_RECORDS = 15_000
 _RATE_SHARE = 0.1
 
 
-async def recovery(model: nn.Module, bench: Bench, run: Run) -> Arrays:
+async def recovery(model: nn.Module, evaluation: EvaluationSets, run: Run) -> Arrays:
     """One central pass over retained records at a tenth of the learner's rate, nothing frozen."""
-    learner = bench.learner.model_copy(update={"federated": None})
+    learner = evaluation.learner.model_copy(update={"federated": None})
     learner = learner.rescheduled(1, _RATE_SHARE * learner.learning_rate)
-    records = bench.retain[run.rng.permutation(len(bench.retain))[:_MOST_RECORDS]]
+    records = evaluation.retain[run.rng.permutation(len(evaluation.retain))[:_MOST_RECORDS]]
     tuned = deepcopy(model).requires_grad_()
     await learner.fit(tuned, records, run)
-    return {"recovered": logits(tuned, bench.attacked["forget"])}
+    return {"recovered": logits(tuned, evaluation.attacked["forget"])}

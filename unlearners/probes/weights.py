@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from unlearners.inference import WEIGHTED_LAYERS, logits, observed, output_layer, trace
-from unlearners.probes.bench import Arrays, Bench
+from unlearners.probes.evaluation_sets import Arrays, EvaluationSets
 from unlearners.records import Records
 from unlearners.run import Run
 
@@ -19,24 +19,26 @@ _QUANTILES = (0.0, 0.05, 0.5, 0.95, 1.0)
 _RECORDS = 500
 
 
-async def weight_statistics(model: nn.Module, bench: Bench, run: Run) -> Arrays:
+async def weight_statistics(model: nn.Module, evaluation: EvaluationSets, run: Run) -> Arrays:
     """The first says whether the model has the learner's layers. If not, the rest are zero."""
     shapes = [
         {name: tensor.shape for name, tensor in each.state_dict().items()}
-        for each in (model, bench.blueprint)
+        for each in (model, evaluation.untrained)
     ]
     alike = shapes[0] == shapes[1]
-    statistics = _statistics(model if alike else bench.blueprint, bench)
+    statistics = _statistics(model if alike else evaluation.untrained, evaluation)
     return {"weights": np.insert(statistics if alike else np.zeros_like(statistics), 0, alike)}
 
 
 @torch.no_grad()
-def _statistics(model: nn.Module, bench: Bench) -> np.typing.NDArray[np.float32]:
+def _statistics(model: nn.Module, evaluation: EvaluationSets) -> np.typing.NDArray[np.float32]:
     parts = [_of_tensor(t) for t in model.state_dict().values() if t.is_floating_point()]
-    for parameter in output_layer(trace(model, bench.retain)).parameters():
+    for parameter in output_layer(trace(model, evaluation.retain)).parameters():
         rows = parameter.reshape(len(parameter), -1)
         parts += [rows.mean(1), rows.norm(dim=1)]
-    forget, retain = (_activations(model, bench.attacked[name]) for name in ("forget", "retain"))
+    forget, retain = (
+        _activations(model, evaluation.attacked[name]) for name in ("forget", "retain")
+    )
     for on_forget, on_retain in zip(forget, retain, strict=True):
         silent = (on_retain == 0).float().mean()[None]
         parts += [silent, *map(_spread, (on_forget, on_retain, on_forget - on_retain))]

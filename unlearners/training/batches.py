@@ -70,11 +70,11 @@ class Batches:
 
 def gather(records: Records, draws: Tensor) -> tuple[Tensor, Tensor]:
     """The inputs and labels for draws [models, size, draw]."""
-    lanes, flat = draws.shape[:2], draws.flatten(0, 1)
+    models, flat = draws.shape[:2], draws.flatten(0, 1)
     inputs = records.all_inputs.index_select(0, flat[:, 0])
     if flat.shape[1] > 1:
         inputs = _crop_and_flip(inputs, flat[:, 1:], _margin(records))
-    return inputs.float().unflatten(0, lanes), records.all_labels[draws[..., 0]]
+    return inputs.float().unflatten(0, models), records.all_labels[draws[..., 0]]
 
 
 def _margin(records: Records) -> int:

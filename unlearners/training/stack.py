@@ -10,38 +10,38 @@ from torch.optim.sgd import sgd
 
 from unlearners.run import torch_seeded
 from unlearners.training.batches import gather
-from unlearners.training.lanes import Lanes
 from unlearners.training.phase import VELOCITY, Phase
+from unlearners.training.vectorised import VectorisedModels
 from unlearners.training.weights import Weights
 
 
 class Stack:
-    """Trains, as often as asked, `lanes.width` phases that have the program of `like`.
+    """Trains, as often as asked, `models.width` phases that have the program of `like`.
 
     Every step reads and writes the same tensors, so a GPU can replay it as one recorded graph.
     """
 
-    def __init__(self, lanes: Lanes, like: Phase, recorded: bool) -> None:
-        self._lanes, self._records = lanes, like.batches.records
+    def __init__(self, models: VectorisedModels, like: Phase, recorded: bool) -> None:
+        self._models, self._records = models, like.batches.records
         device = self._records.device
-        shape = lanes.width, like.batches.joined_size, 4 if like.batches.augment else 1
+        shape = models.width, like.batches.joined_size, 4 if like.batches.augment else 1
         self._draws = torch.zeros(shape, dtype=torch.int64, device=device)
         self._rate = torch.zeros((), device=device)
         self._momentum, self._weight_decay = like.momentum, like.weight_decay
         self._velocities = {
-            tensor: torch.zeros_like(tensor) for tensor in chain(*lanes.parameters.values())
+            tensor: torch.zeros_like(tensor) for tensor in chain(*models.parameters.values())
         }
         self._carried = {
             name: [self._velocities[tensor] for tensor in tensors]
-            for name, tensors in lanes.parameters.items()
+            for name, tensors in models.parameters.items()
             if VELOCITY + name in like.start
         }
         self._held = {
-            name: [(t, torch.zeros_like(t), torch.zeros_like(t)) for t in lanes.parameters[name]]
+            name: [(t, torch.zeros_like(t), torch.zeros_like(t)) for t in models.parameters[name]]
             for name in like.frozen
         }
-        self._targets = None if like.targets is None else torch.stack([like.targets] * lanes.width)
-        self._lane_numbers = torch.arange(lanes.width, device=device)[:, None]
+        self._targets = None if like.targets is None else torch.stack([like.targets] * models.width)
+        self._model_numbers = torch.arange(models.width, device=device)[:, None]
         self._advance = _recorded(self._step) if recorded else self._step
 
     def train(self, phases: list[Phase]) -> list[Weights]:
@@ -55,23 +55,23 @@ class Stack:
         return self._unload()
 
     def _unload(self) -> list[Weights]:
-        trained = [dict(weights) for weights in self._lanes.unload()]
+        trained = [dict(weights) for weights in self._models.unload()]
         for name, velocities in self._carried.items():
-            lanes = torch.stack(velocities).reshape(len(trained), *trained[0][name].shape)
-            for weights, velocity in zip(trained, lanes, strict=True):
+            models = torch.stack(velocities).reshape(len(trained), *trained[0][name].shape)
+            for weights, velocity in zip(trained, models, strict=True):
                 weights[VELOCITY + name] = velocity
         return [*trained]
 
     def _load(self, phases: list[Phase]) -> None:
-        self._lanes.load([phase.start for phase in phases])
+        self._models.load([phase.start for phase in phases])
         torch._foreach_zero_(list(self._velocities.values()))
         for name, velocities in self._carried.items():
             starts = [phase.start[VELOCITY + name] for phase in phases]
-            torch._foreach_copy_(velocities, self._lanes.spread(name, starts))
+            torch._foreach_copy_(velocities, self._models.spread(name, starts))
         if self._targets is not None:
             torch.stack([p.targets for p in phases if p.targets is not None], out=self._targets)
         for name, held in self._held.items():
-            masks = self._lanes.spread(name, [phase.frozen[name] for phase in phases])
+            masks = self._models.spread(name, [phase.frozen[name] for phase in phases])
             for (parameter, start, frozen), mask in zip(held, masks, strict=True):
                 start.copy_(parameter.detach())
                 frozen.copy_(mask)
@@ -83,8 +83,8 @@ class Stack:
     def _step(self) -> None:
         inputs, labels = gather(self._records, self._draws)
         if self._targets is not None:
-            labels = self._targets[self._lane_numbers, self._draws[..., 0]]
-        self._lanes.backward(inputs, labels)
+            labels = self._targets[self._model_numbers, self._draws[..., 0]]
+        self._models.backward(inputs, labels)
         self._descend()
         if self._held:
             parameters, starts, frozen = zip(*chain(*self._held.values()), strict=True)

@@ -10,9 +10,9 @@ from torch import nn
 
 from unlearners.inference import WEIGHTED_LAYERS, trace
 from unlearners.records import Records
-from unlearners.training.lanes import FusedLanes, SeparateLanes
 from unlearners.training.phase import Phase
 from unlearners.training.stack import Stack
+from unlearners.training.vectorised import FusedModels, SeparateModels
 from unlearners.training.weights import Weights
 
 _CPU_VALUES = 2**21
@@ -76,9 +76,9 @@ class Trainer:
 
     def _stack(self, phases: list[Phase]) -> Stack:
         key = phases[0].program, len(phases)
-        lanes = FusedLanes if self._layout.fused and len(phases) > 1 else SeparateLanes
+        models = FusedModels if self._layout.fused and len(phases) > 1 else SeparateModels
         stack = self._stacks.pop(key, None) or Stack(
-            lanes(phases[0], len(phases)), phases[0], self._layout.recorded
+            models(phases[0], len(phases)), phases[0], self._layout.recorded
         )
         self._stacks[key] = stack
         if len(self._stacks) > _KEPT_STACKS:

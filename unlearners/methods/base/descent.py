@@ -7,7 +7,7 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Central
 from unlearners.records import Records
 from unlearners.run import Run

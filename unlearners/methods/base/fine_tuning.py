@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 from torch import nn
 
 from unlearners.inference import balanced_accuracy, correct, logits
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Method
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -31,14 +31,14 @@ class FineTuning(Method):
     target_accuracy: float | None = Field(None, gt=0, le=1)
     """Stop once the retained classes of the validation records reach this balanced accuracy."""
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
         other = "epochs" if learner.federated else "rounds"
-        objections = []
+        errors = []
         if getattr(self, other) is not None:
-            objections.append(f"{other} is set, but the learner trains in {learner.unit}; set that")
+            errors.append(f"{other} is set, but the learner trains in {learner.unit}; set that")
         if self.target_accuracy and not _validation(request):
-            objections.append("target_accuracy needs validation records of the retained classes")
-        return objections
+            errors.append("target_accuracy needs validation records of the retained classes")
+        return errors
 
     async def fine_tune(
         self,

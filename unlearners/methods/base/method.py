@@ -7,7 +7,7 @@ import numpy as np
 from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -25,7 +25,7 @@ def settled(setting: T | None) -> T:
 class Method(Settings):
     """A method's fields are its settings.
 
-    Ask for its `objections`, then have it `calibrated` once, and use the result in both worlds.
+    Ask for its `validation_errors`, have it `calibrated` once, and use the result in both worlds.
     """
 
     description: ClassVar[str]
@@ -40,7 +40,7 @@ class Method(Settings):
     """Whether it is judged against retrained models that it has processed with an empty request,
     as in the definition of unlearning, or against plain retraining."""
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
         """Why it cannot serve this request on such a model, each with a remedy."""
         return []
 
@@ -113,11 +113,13 @@ class Method(Settings):
 class Central(Method):
     """A method that needs the records in one place."""
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
-        return super().objections(learner, model, request) + self.unmet(learner, request)
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+        return super().validation_errors(learner, model, request) + self.request_errors(
+            learner, request
+        )
 
-    def unmet(self, learner: Learner, request: Request) -> list[str]:
-        """The objections that hold whatever the model."""
+    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+        """The errors that hold whatever the model."""
         pooled = (
             "it needs the records in one place, and a federation keeps them with its clients; "
             "use finetune, fisher, pruning or retrain, or train centrally"

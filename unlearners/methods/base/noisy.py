@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from unlearners.accounting.search import least, rounded_up
 from unlearners.guarantee import Guarantee
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Central, settled
 from unlearners.methods.base.own_training import OwnTraining
 from unlearners.records import Request
@@ -67,7 +67,7 @@ class Noisy(Central):
         return method.filled(noise=noise)
 
     def guarantee(self, learner: Learner, request: Request) -> Guarantee | None:
-        if self.unmet(learner, request):
+        if self.request_errors(learner, request):
             return None
         return self._guarantee(self.covered(), request.total)
 
@@ -91,16 +91,16 @@ class Budgeted(Noisy, OwnTraining):
     def aimed(self, learner: Learner, request: Request) -> Self:
         return self.filled(largest_request=len(request.forget) or None)
 
-    def unmet(self, learner: Learner, request: Request) -> list[str]:
-        unmet, rows = super().unmet(learner, request), len(request.forget)
+    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+        errors, rows = super().request_errors(learner, request), len(request.forget)
         if self.largest_request is None and not rows:
-            unmet.append("the request is empty; set largest_request to the rows to cover")
+            errors.append("the request is empty; set largest_request to the rows to cover")
         if self.largest_request and rows > self.largest_request:
-            unmet.append(
+            errors.append(
                 f"the request has {rows:,} rows, more than largest_request = "
                 f"{self.largest_request:,}; raise that and train again"
             )
-        return unmet
+        return errors
 
     def capacity(
         self, learner: Learner, request: Request, epsilon: float, delta: float
@@ -114,7 +114,7 @@ class Budgeted(Noisy, OwnTraining):
 
     def successive(self, learner: Learner, request: Request) -> list[Guarantee]:
         size = len(request.forget)
-        if not size or self.unmet(learner, request):
+        if not size or self.request_errors(learner, request):
             return []
         sums = range(size, request.total, size)[:_SUCCESSIVE_REQUESTS]
         return [found for rows in sums if (found := self._guarantee(rows, request.total))]

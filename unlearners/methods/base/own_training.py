@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import Central
 from unlearners.networks.layers import BoundedScaler
 from unlearners.records import Request
@@ -19,7 +19,7 @@ PUBLIC = (
 )
 
 
-class Handover(nn.Module):
+class WithAuxiliaryState(nn.Module):
     """A trained model with what its unlearner will need. It is as private as the training data."""
 
     def __init__(self, model: nn.Module, stored: dict[str, Tensor]) -> None:
@@ -36,7 +36,7 @@ class Handover(nn.Module):
 
 def released(model: nn.Module) -> nn.Module:
     """The model without what training handed on: it has the layers of an unlearned one."""
-    return model.model if isinstance(model, Handover) else model
+    return model.model if isinstance(model, WithAuxiliaryState) else model
 
 
 class OwnTraining(Central):
@@ -44,16 +44,16 @@ class OwnTraining(Central):
 
     refits_scaler = False
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
-        objections = super().objections(learner, model, request)
-        if learner.hand_out(model) is not model:
-            objections.append("it needs a network that gives a logit for each class")
-        return objections
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+        errors = super().validation_errors(learner, model, request)
+        if learner.unwrap(model) is not model:
+            errors.append("it needs a network that gives a logit for each class")
+        return errors
 
-    def unmet(self, learner: Learner, request: Request) -> list[str]:
-        unmet, held_out = super().unmet(learner, request), request.validation
+    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+        errors, held_out = super().request_errors(learner, request), request.validation
         if held_out is None or len(held_out) < 2:
-            unmet.append(
+            errors.append(
                 "it scales inputs by validation records, since a scale fitted on training rows "
                 f"would void its proof, and there are {len(held_out or ())}; hold out more rows"
             )
@@ -61,8 +61,8 @@ class OwnTraining(Central):
             held_out.all_inputs is request.retain.all_inputs
             and np.isin(held_out.rows, (request.retain + request.forget).rows).any()
         ):
-            unmet.append("some validation records are training rows; hold them out of training")
-        return unmet
+            errors.append("some validation records are training rows; hold them out of training")
+        return errors
 
     def scaler(self, request: Request) -> nn.Module:
         """One that has seen no training row."""
@@ -70,11 +70,13 @@ class OwnTraining(Central):
             raise ValueError("it scales inputs by validation records; give the request some")
         return BoundedScaler(request.validation)
 
-    def hand_over(self, model: nn.Module, learner: Learner, **stored: Tensor) -> Handover:
-        return Handover(model, stored | {"settings": self._fingerprint(learner)}).eval()
+    def with_state(
+        self, model: nn.Module, learner: Learner, **stored: Tensor
+    ) -> WithAuxiliaryState:
+        return WithAuxiliaryState(model, stored | {"settings": self._fingerprint(learner)}).eval()
 
-    def take_over(self, model: nn.Module, learner: Learner) -> Handover:
-        if not isinstance(model, Handover) or not torch.equal(
+    def checked_state(self, model: nn.Module, learner: Learner) -> WithAuxiliaryState:
+        if not isinstance(model, WithAuxiliaryState) or not torch.equal(
             model.get_buffer("settings").cpu(), self._fingerprint(learner)
         ):
             raise ValueError(

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from unlearners.accounting.gaussian import gaussian_epsilon
 from unlearners.accounting.renyi import sampled_epsilon
 from unlearners.gradients import flat_parameters, set_parameters
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Budgeted
 from unlearners.methods.base.own_training import PUBLIC
@@ -60,10 +60,10 @@ class DPSGD(Budgeted):
         idle = {"reference", "epsilon", "delta", "largest_request"}
         return {"method": "dp_sgd"} | self.model_dump(exclude=idle)
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
-        objections = super().objections(learner, model, request)
-        if objections or learner.is_built_in or not request.validation:
-            return objections
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+        errors = super().validation_errors(learner, model, request)
+        if errors or learner.is_built_in or not request.validation:
+            return errors
         from unlearners.methods.dp_sgd.clipping import clips_rightly
 
         if clips_rightly(
@@ -100,7 +100,7 @@ class DPSGD(Budgeted):
             if fix := ModuleValidator.FIXERS.get(type(layer)):
                 network.set_submodule(name, _without_statistics(fix(layer)))
         layers = OrderedDict(scaler=self.scaler(request), network=network)
-        return self.hand_over(nn.Sequential(layers).to(request.retain.device), learner)
+        return self.with_state(nn.Sequential(layers).to(request.retain.device), learner)
 
     async def train(
         self, learner: Learner, records: Records, request: Request, run: Run
@@ -125,7 +125,7 @@ class DPSGD(Budgeted):
     async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
-        return self.take_over(model, learner).model
+        return self.checked_state(model, learner).model
 
 
 def _without_statistics(layer: nn.Module) -> nn.Module:

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from unlearners.federated.server import select
 from unlearners.inference import output_layer, trace
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.fisher.information import fisher_sums
 from unlearners.records import Request

@@ -13,7 +13,7 @@ from torch.nn.functional import normalize, pad
 from unlearners.accounting.gaussian import gaussian_delta, gaussian_epsilon
 from unlearners.accounting.search import least
 from unlearners.gradients import flat_parameters, set_parameters
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Budgeted
 from unlearners.methods.base.own_training import PUBLIC
@@ -62,14 +62,14 @@ class Newton(Budgeted):
     def training(self) -> dict[str, Any]:
         return {"method": "newton", "regularisation": self.regularisation}
 
-    def unmet(self, learner: Learner, request: Request) -> list[str]:
-        unmet = super().unmet(learner, request)
+    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+        errors = super().request_errors(learner, request)
         if (self.network or learner.network) != "logistic":
-            unmet.append(
+            errors.append(
                 f'its proof needs a convex loss, which "{learner.network}" has not; set '
                 'network = "logistic" for the learner, or for this method alone'
             )
-        return unmet
+        return errors
 
     def aimed(self, learner: Learner, request: Request) -> Self:
         method = super().aimed(learner, request)
@@ -89,12 +89,12 @@ class Newton(Budgeted):
             network = nn.Linear(math.prod(records.shape) + 1, records.classes, bias=False)
         layers = OrderedDict(scaler=self.scaler(request), features=UnitFeatures(), network=network)
         model = nn.Sequential(layers).to(records.device)
-        return self.hand_over(model, learner, minimiser=flat_parameters(model).double())
+        return self.with_state(model, learner, minimiser=flat_parameters(model).double())
 
     async def train(
         self, learner: Learner, records: Records, request: Request, run: Run
     ) -> nn.Module:
-        model = self.take_over(self.build(learner, request, run.rng), learner)
+        model = self.checked_state(self.build(learner, request, run.rng), learner)
         minimiser = torch.as_tensor(self.objective(model.model, records).minimiser())
         model.get_buffer("minimiser").copy_(minimiser)
         set_parameters(model, minimiser)
@@ -103,7 +103,7 @@ class Newton(Budgeted):
     async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run
     ) -> nn.Module:
-        trained = self.take_over(model, learner)
+        trained = self.checked_state(model, learner)
         objective = self.objective(trained.model, request.retain)
         weights = trained.get_buffer("minimiser").cpu().numpy()
         if np.isfinite(weights).all():

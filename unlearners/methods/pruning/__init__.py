@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from torch import Tensor, nn
 
-from unlearners.learner import Learner
+from unlearners.learners.base import Learner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.pruning.client import upload
 from unlearners.methods.pruning.layers import prunable_layers
@@ -30,19 +30,19 @@ class Pruning(FineTuning):
     selection: Literal["tf_idf", "random"] = "tf_idf"
     """Random channels are a control."""
 
-    def objections(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
-        objections = super().objections(learner, model, request)
+    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+        errors = super().validation_errors(learner, model, request)
         if request.forget and not request.classes:
-            objections.append(
+            errors.append(
                 "pruning removes channels that stand for a whole class, and no channel stands for "
                 "single records or clients; forget classes, or use fisher, finetune or retrain"
             )
         if not prunable_layers(model, request.retain):
-            objections.append(
+            errors.append(
                 "the network has no convolution or hidden layer to prune; "
                 'use network = "mlp" or "cnn"'
             )
-        return objections
+        return errors
 
     async def apply(
         self, model: nn.Module, request: Request, learner: Learner, run: Run

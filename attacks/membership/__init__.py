@@ -1,0 +1,1 @@
+"""Attacks on single records, whose scores are then pooled."""

@@ -1,0 +1,1 @@
+"""Tests on a model's whole output."""

@@ -1,0 +1,96 @@
+"""One model to deploy. Its randomness comes from the system's entropy, and is not recorded."""
+
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from torch import nn
+
+from audit.common.errors import InputError
+from audit.common.files import Location, prepare, read_bytes
+from audit.engine.session import Source, open_plan
+from audit.model_files.formats import check_ending, load_model, serialised
+from audit.model_files.receipts import Action, Receipt, read_receipt, receipt_path
+from audit.planning.plan import Plan
+from audit.storage.cache import write_whole
+from unlearners import Layout, Run, complete
+from unlearners.inference import logits
+from unlearners.training.lockstep import Task
+
+
+def train(settings: Source, method: object, out: Location) -> Receipt:
+    """Train on all training rows, as `method` needs it, and write the model with a receipt."""
+    plan, out = open_plan(settings, method), Path(out)
+    setup, chosen = plan.setup, plan.specs[-1].method
+    _reserve(out, plan)
+    model = _made(chosen.train(setup.learner, setup.train, setup.request, Run()), setup.layout)
+    return _write("train", model, out, plan, None)
+
+
+def unlearn(settings: Source, method: object, model: Location | None, out: Location) -> Receipt:
+    """Apply `method` and the request to a model file, and write the result with a receipt.
+
+    `retrain` reads no model.
+    """
+    plan, out = open_plan(settings, method), Path(out)
+    setup, chosen = plan.setup, plan.specs[-1].method
+    _reserve(out, plan)
+    start, content = chosen.build(setup.learner, setup.request, np.random.default_rng()), None
+    origin = None
+    if chosen.reads_model:
+        if model is None:
+            raise InputError(f"{plan.specs[-1].name} needs the model to unlearn from; give it")
+        content = read_bytes(Path(model))
+        start = load_model(content, Path(model), start, setup)
+        if chosen.training is not None:
+            origin = _origin(Path(model), content, plan)
+    unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)
+    return _write("unlearn", unlearned, out, plan, content, origin)
+
+
+def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
+    """A proof that rests on the training needs the very rows that it is reckoned for."""
+    receipt = read_receipt(model)
+    if not (receipt and receipt.shows_training(sha256(content).hexdigest(), plan.setup)):
+        raise InputError(
+            f"{plan.specs[-1].name} has a proof only for a model that `train` made from the "
+            f"same rows and split, and no receipt shows that of {model}. State your own split, "
+            "keep the data as it was, and list everyone who has asked so far in the request"
+        )
+    return receipt
+
+
+def _made(task: Task[nn.Module], layout: Layout) -> nn.Module:
+    try:
+        return complete([task], layout)[0]
+    except ValueError as error:  # A method's refusal of this model, or the user's own code.
+        raise InputError(str(error)) from error
+
+
+def _reserve(out: Path, plan: Plan) -> None:
+    check_ending(out, plan.setup.learner)
+    for path in (out, receipt_path(out)):
+        if path.exists():
+            raise InputError(f"{path} exists, and is never overwritten; choose another name")
+    prepare(out.parent)
+
+
+def _write(
+    action: Action,
+    model: nn.Module,
+    out: Path,
+    plan: Plan,
+    source: bytes | None,
+    origin: Receipt | None = None,
+) -> Receipt:
+    setup, planned = plan.setup, plan.methods[-1]
+    if np.isnan(logits(model, setup.evaluation.test)).any():
+        raise InputError("the model diverged, and was not written; lower the learning rate")
+    plan.code.check()
+    content = serialised(model, out, setup.learner)
+    hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
+    claim = None if plan.starting_weights.undeclared else planned.claim
+    receipt = Receipt.issued(action, planned.spec, claim, setup, *hashes, origin)
+    write_whole(out, content)
+    write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
+    return receipt

@@ -1,0 +1,81 @@
+"""Checking a report, offline, and saying what that leaves open."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from audit.common.errors import InputError
+from audit.common.files import Location, read_bytes, sha256_of
+from audit.publishing.attachments import Attachments, attached, pdf_path
+from audit.publishing.checks import MODEL_FILE, Check, Verification
+from audit.publishing.signatures import check_signature, read_certificates
+from audit.verification.pages import check_folder, check_pages
+from audit.verification.recompute import check_procedure, recompute
+from audit.verification.refit import check_outputs
+from reports.findings import AnyFindings, Findings
+from reports.terminal import headlines
+from reports.text import wording
+
+
+def verify(
+    report: Location,
+    *,
+    certificate: Location | None = None,
+    model: Location | None = None,
+    refit: bool = False,
+) -> Verification:
+    """Check an audit's folder, or its PDF alone. See docs/filing.md.
+
+    `certificate` is the signer's, from a source that you trust. `model` is a file that should be
+    the judged one. `refit` fits the attacks again on the private outputs in the cache. A report
+    that cannot be checked at all raises `InputError`.
+    """
+    source = Path(report)
+    path, folder = pdf_path(source), source if source.is_dir() else None
+    signer = read_certificates(Path(certificate))[0] if certificate is not None else None
+    pdf = read_bytes(path)
+    if not pdf.startswith(b"%PDF-"):
+        raise InputError(f"{path} is no PDF; give an audit's folder or its report.pdf")
+    checks = check_signature(pdf, signer)
+    try:
+        attachments = attached(pdf, path)
+        check_procedure(attachments)
+        _ = attachments.declaration
+    except InputError as error:
+        if not Verification(checks).mismatches:
+            raise
+        return Verification([*checks, Check("not established", "All else", f"{error}.")])
+    checks += _model(attachments.findings, model)
+    checks += _contents(pdf, attachments, folder)
+    checks.append(check_outputs(attachments) if refit else _unfitted(attachments.findings))
+    premises = (text for _, text in wording.premises(attachments.findings))
+    return Verification(checks, [*headlines(attachments.findings), *premises])
+
+
+def _contents(pdf: bytes, attachments: Attachments, folder: Path | None) -> Iterator[Check]:
+    if folder:
+        yield check_folder(folder, attachments)
+    yield from recompute(attachments)
+    try:
+        yield from check_pages(pdf, attachments, folder)
+    except (ArithmeticError, LookupError, RuntimeError, ValueError) as error:
+        yield Check("mismatch", "Pages", f"They cannot be compared with the records: {error}")
+
+
+def _model(findings: AnyFindings, model: Location | None) -> list[Check]:
+    judged, part = findings.certificate if isinstance(findings, Findings) else None, MODEL_FILE
+    if model is None:
+        text = "No file was compared with the one that was judged; give it as --model."
+        return [Check("not established", part, text)] if judged else []
+    if judged is None:
+        raise InputError(f"this report judges no model file, so it says nothing of {model}")
+    if (found := sha256_of(Path(model))) != judged.model_sha256:
+        text = f"{model} has the SHA-256 {found}, and the judged file {judged.model_sha256}."
+        return [Check("mismatch", part, text)]
+    return [Check("checked", part, f"{model} is the file whose verdict is: {judged.verdict}.")]
+
+
+def _unfitted(findings: AnyFindings) -> Check:
+    text = "That the evidence came from real models' outputs is taken as recorded."
+    if isinstance(findings, Findings):
+        text += " With the audit's cache and key, --refit fits the attacks again."
+    return Check("not established", "Scores", text)

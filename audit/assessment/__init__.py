@@ -1,1 +1,0 @@
-"""From stored outputs to findings. Pure functions, with no torch."""

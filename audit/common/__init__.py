@@ -1,0 +1,1 @@
+"""What every step uses: errors, limits, hashes, seeds and users' files."""

@@ -1,0 +1,1 @@
+"""The audit file: its settings, and reading it."""

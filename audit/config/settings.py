@@ -1,0 +1,152 @@
+"""The audit file: its sections and their defaults. docs/audit-file.md describes each key."""
+
+from collections.abc import Callable
+from pathlib import Path
+from re import Pattern
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from audit.common import limits
+from reports.findings import ThreatModel
+from unlearners.learners.base import Recipe
+from unlearners.networks import NETWORKS
+from unlearners.settings import Settings
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str | int) else value
+
+
+Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Names = Annotated[list[Name], BeforeValidator(_as_list)]
+
+
+Code = Annotated[str | Callable[..., Any], Field(union_mode="left_to_right")]
+"""A name or `file.py:function`; from Python also the function itself."""
+Ids = Annotated[list[Name] | Path, Field(union_mode="left_to_right")]
+
+
+def _text_codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError('name an encoding, such as "utf-8", "cp1252" or "utf-16"') from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_text_codec)]
+
+
+class DataSettings(Settings):
+    source: Any
+    """A path or a name; from Python also a DataFrame or a torch Dataset."""
+    label: Name | None = None
+    id: Name | None = None
+    id_pattern: Pattern[str] | None = None
+    similar_ids: Literal["same_person", "different_people"] | None = None
+    client: Name | None = None
+    group: Name | None = None
+    test: Path | None = None
+    split: Name | None = None
+    test_share: float = Field(0.25, gt=0, lt=1)
+    ignore: Names = Field(default_factory=list)
+    categorical: Names = Field(default_factory=list)
+    columns: Names | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: Encoding | None = None
+    sheet: Name | None = None
+    folder: Path | None = None
+    image_size: PositiveInt | None = None
+    deleted: Ids | None = None
+    accept_deleted_not_found: bool = False
+
+    @model_validator(mode="after")
+    def _one_split(self) -> Self:
+        if self.test and self.split:
+            raise ValueError("test and split both say which rows are held out; keep one")
+        return self
+
+
+class ForgetSettings(Settings):
+    ids: Ids | None = None
+    rows: Annotated[list[NonNegativeInt], BeforeValidator(_as_list)] | None = None
+    classes: Names | None = None
+    clients: Names | None = None
+    random: PositiveInt | None = None
+    accept_not_found: bool = False
+    encoding: Encoding | None = None
+
+    @model_validator(mode="after")
+    def _one_request(self) -> Self:
+        kinds = "ids", "rows", "classes", "clients", "random"
+        given = [key for key in kinds if getattr(self, key) is not None]
+        if len(given) != 1:
+            found = " and ".join(given) or "none"
+            raise ValueError(f"give one of ids, rows, classes, clients or random; found {found}")
+        if getattr(self, given[0]) == []:
+            raise ValueError(f"{given[0]} is empty, so there is nothing to forget")
+        return self
+
+
+class LearnerSettings(Recipe):
+    network: Code = "mlp"
+    train: Code | None = None
+    estimator: Any = None
+    """`file.py:function` or a class of scikit-learn; from Python also the estimator itself."""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    scale: bool | None = None
+    probabilities: bool | None = None
+    starts_from: Annotated[list[Path], BeforeValidator(_as_list)] = Field(default_factory=list)
+    """Files of weights that the code loads, declared never to have seen the requested people."""
+    fixed: Names = Field(default_factory=list)
+    """Parameters that the code sets alike in every build, declared not to come from any data."""
+
+    @field_validator("network")
+    @classmethod
+    def _is_known(cls, network: object) -> object:
+        if isinstance(network, str) and ":" not in network and network not in NETWORKS:
+            raise ValueError(
+                f'choose from {", ".join(NETWORKS)}, or name your own as "file.py:build"'
+            )
+        return network
+
+
+class CoinSettings(Settings):
+    runs: int = Field(12, ge=1, le=limits.RUNS)
+    shadows: int = Field(52, ge=0, le=limits.RUNS)
+    decoys: int | None = Field(None, ge=2)
+
+
+class AuditSettings(Settings):
+    methods: Annotated[list[Code], BeforeValidator(_as_list), Field(min_length=1)] | None = None
+    runs: int = Field(64, ge=2, le=limits.RUNS)
+    stop_early: bool | None = None
+    epsilon: float = Field(1.0, gt=0, le=100)
+    delta: float = Field(1e-5, ge=0, lt=0.5)
+    confidence: float = Field(0.95, ge=0.5, le=0.999999)
+    max_accuracy_loss: float = Field(0.03, ge=0, le=1)
+    threat_model: ThreatModel = "outputs"
+    seed: NonNegativeInt = 0
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    coins: CoinSettings | None = None
+    depends: list[Path] = Field(default_factory=list)
+    cache_key: str | None = None
+
+
+class AuditFile(Settings):
+    """Everything but the data and the request has a default."""
+
+    data: DataSettings
+    forget: ForgetSettings
+    learner: LearnerSettings = LearnerSettings()
+    audit: AuditSettings = AuditSettings()
+    methods: dict[str, dict[str, Any]] = Field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Outputs of models that others trained. No torch."""

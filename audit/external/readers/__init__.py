@@ -1,0 +1,1 @@
+"""Reading files of outputs, in each form in which they are sent."""

@@ -1,0 +1,1 @@
+"""The units of work whose results are cached."""

@@ -1,0 +1,122 @@
+"""What a network's file holds beside the weights that were loaded from it."""
+
+import json
+import pickletools
+import re
+from collections.abc import Iterator, Mapping
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import torch
+from torch import Tensor, nn
+
+from audit.model_files.archives import unread
+from audit.model_files.formats import is_safetensors, read_checkpoint, unwrapped
+
+_HARMLESS_NAME = re.compile(
+    r"(.*[_\-/ ])?(epochs?|steps?|iter(ation)?s?|rounds?|version|format|seed|loss|acc(uracy)?\d?"
+    r"|auc|f1|score|metric|lr|rate|momentum|decay|dropout|size|dim|classes|features|layers)_?",
+    re.IGNORECASE,
+)
+_VERSION = re.compile(r"pt|v?\d{1,4}(\.\d{1,3}){0,3}([.+]?(a|b|rc|dev|post|cu|cpu)\d{0,8})*")
+_MOST_SCALARS = 32
+_TORCH_MEMBERS = {
+    "data.pkl",
+    "byteorder",
+    "version",
+    ".format_version",
+    ".storage_alignment",
+    ".data/version",
+    ".data/serialization_id",
+}
+
+
+def is_harmless(name: object, value: object) -> bool:
+    """A number or version under a name that says what it is, such as `epoch`."""
+    if isinstance(value, Tensor) and value.numel() == 1:
+        value = value.item()
+    is_plain = isinstance(value, int | float) or (
+        isinstance(value, str) and _VERSION.fullmatch(value)
+    )
+    return value is None or bool(is_plain and _HARMLESS_NAME.fullmatch(str(name)))
+
+
+def leftovers(content: bytes, path: Path, network: nn.Module) -> list[Any]:
+    """Tensors, lists, texts and bytes that `network`, as it was loaded, does not account for."""
+    weights = {unwrapped(name): each for name, each in network.state_dict().items()}
+    entries = list(_entries("", read_checkpoint(content, path), set()))
+    if is_safetensors(path):
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        entries += (header.get("__metadata__") or {}).items()
+    left: list[Any] = []
+    scalars = 0
+    for name, value in entries:
+        if _is_loaded(value, weights.get(unwrapped(name))):
+            continue
+        scalars += name != "version"  # torch notes one for each layer.
+        if scalars > _MOST_SCALARS or not is_harmless(name, value):
+            left.append((name, value))
+    if is_safetensors(path):
+        return left
+    storages = _storages([value for _, value in entries if isinstance(value, Tensor)])
+    return [*left, *filter(len, map(_outside_views, storages)), *_unread(content, len(storages))]
+
+
+def _entries(name: str, value: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    """Each value with the key that it stands under. A list of numbers or rows stays whole."""
+    if isinstance(value, Mapping | list | tuple | Tensor):
+        if id(value) in seen:
+            return
+        seen.add(id(value))
+    for attribute, inner in getattr(value, "__dict__", {}).items():
+        yield from _entries(attribute, inner, seen)
+    if isinstance(value, Mapping):
+        for key, inner in value.items():
+            yield from _entries(str(key), inner, seen)
+    elif isinstance(value, list | tuple) and all(isinstance(v, Mapping | Tensor) for v in value):
+        for inner in value:
+            yield from _entries(f"{name}[]", inner, seen)
+    else:
+        yield name, value
+
+
+def _is_loaded(value: object, loaded: Tensor | None) -> bool:
+    """Of two names for one weight only the last is loaded, so the values must be compared."""
+    if loaded is None or not isinstance(value, Tensor) or value.numel() != loaded.numel():
+        return False
+    return torch.allclose(value.to(loaded).flatten(), loaded.flatten(), 0, 0, equal_nan=True)
+
+
+def _storages(tensors: list[Tensor]) -> list[list[Tensor]]:
+    views: dict[int, list[Tensor]] = {}
+    for tensor in tensors:
+        if tensor.layout == torch.strided:
+            views.setdefault(tensor.untyped_storage().data_ptr(), []).append(tensor)
+    return list(views.values())
+
+
+def _outside_views(views: list[Tensor]) -> Tensor:
+    """`torch.save` writes the whole storage of a slice."""
+    first = views[0].detach()
+    whole = first.as_strided((first.untyped_storage().nbytes() // first.element_size(),), (1,), 0)
+    outside = torch.ones(len(whole), dtype=torch.bool)
+    for view in views:
+        if view.dtype == first.dtype:
+            outside.as_strided(view.shape, view.stride(), view.storage_offset()).fill_(False)
+    return whole[outside]
+
+
+def _unread(content: bytes, storages: int) -> Iterator[bytes]:
+    if not content.startswith(b"PK"):
+        yield b""  # The format before torch 1.6, whose end we cannot find.
+        return
+    with ZipFile(BytesIO(content)) as archive:
+        folder = archive.namelist()[0].partition("/")[0]
+        names = _TORCH_MEMBERS | {f"data/{number}" for number in range(storages)}
+        pickled = archive.read(f"{folder}/data.pkl")
+    *_, (_, _, stop) = pickletools.genops(pickled)
+    if rest := pickled[(stop or 0) + 1 :]:
+        yield rest
+    yield from unread(content, {f"{folder}/{name}" for name in names}.__contains__)

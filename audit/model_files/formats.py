@@ -1,0 +1,118 @@
+"""Model files. Nothing in one is ever executed, and every weight must fit."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from audit.common.errors import InputError, listed
+from audit.data.fitting import left_out_hint
+from audit.jobs.context import Setup
+from unlearners import Learner, Run, complete
+from unlearners.learners.base import Unusable
+
+_WRAPPING_KEYS = ("state_dict", "model_state_dict", "model", "net")
+_WRAPPING_NAMES = {"module", "_orig_mod", "_module"}
+"""Added by DataParallel, `torch.compile` and Opacus."""
+_SCALER = (
+    " The learner scales its inputs, so the file must hold scaler.mean and "
+    "scaler.inverse_deviation, with the weights under network.; docs/certify.md shows how"
+)
+
+
+def check_ending(path: Path, learner: Learner) -> None:
+    endings = (".safetensors", ".pt", ".pth") if learner.is_network else (".skops",)
+    if path.suffix.lower() not in endings:
+        raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
+
+
+def serialised(model: nn.Module, path: Path, learner: Learner) -> bytes:
+    """In the format that the path's ending names."""
+    if not learner.is_network:
+        import skops.io
+
+        return bytes(skops.io.dumps(learner.unwrap(model)))
+    state = learner.unwrap(model).state_dict()
+    state = {name: tensor.cpu().contiguous().clone() for name, tensor in state.items()}
+    if is_safetensors(path):
+        return safetensors.torch.save(state)
+    torch.save(state, buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -> nn.Module:
+    if not setup.learner.is_network:
+        return _load_estimator(content, path, setup)
+    model = deepcopy(untrained).eval()
+    target, state = setup.learner.unwrap(model), _state(content, path)
+    names = {unwrapped(name): name for name in target.state_dict()}
+    try:
+        target.load_state_dict({names.get(unwrapped(n), n): each for n, each in state.items()})
+    except RuntimeError as error:
+        details = " ".join(str(error).partition("\n")[2].split())
+        hint = _SCALER if "scaler.mean" in set(names) - set(map(unwrapped, state)) else ""
+        hint += left_out_hint(setup.data)
+        raise InputError(
+            f"{path} does not fit the learner's network: {details:.600}{hint}"
+        ) from error
+    return model
+
+
+def unwrapped(name: str) -> str:
+    return ".".join(part for part in str(name).split(".") if part not in _WRAPPING_NAMES)
+
+
+def is_safetensors(path: Path) -> bool:
+    return path.suffix.lower() == ".safetensors"
+
+
+def read_checkpoint(content: bytes, path: Path) -> Any:
+    """All that a network's file holds, whether weights or not."""
+    try:
+        if is_safetensors(path):
+            return safetensors.torch.load(content)
+        return torch.load(BytesIO(content), "cpu", weights_only=True)
+    except Exception as error:  # A damaged archive can raise nearly anything.
+        raise InputError(
+            f"{path} is damaged, or holds more than weights, which loading would execute; save "
+            "model.state_dict() with torch.save or safetensors"
+        ) from error
+
+
+def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
+    state = read_checkpoint(content, path)
+    while isinstance(state, Mapping) and (keys := [k for k in _WRAPPING_KEYS if k in state]):
+        state = state[keys[0]]
+    if not (isinstance(state, Mapping) and all(isinstance(v, Tensor) for v in state.values())):
+        raise InputError(f"{path} holds no state dict, alone or under {listed(_WRAPPING_KEYS)}")
+    return state
+
+
+def _load_estimator(content: bytes, path: Path, setup: Setup) -> nn.Module:
+    """Beyond what skops trusts, only types that the stated recipe itself produces are built."""
+    import skops.io
+
+    try:
+        unknown = set(skops.io.get_untrusted_types(data=content))
+    except Exception as error:
+        raise InputError(
+            f"{path} is no skops file, and a pickle would execute code; save the estimator with "
+            "skops.io.dump"
+        ) from error
+    if unknown:
+        (own,) = complete([setup.learner.train(setup.request.retain, Run())])
+        dumped = skops.io.dumps(setup.learner.unwrap(own))
+        if foreign := unknown - set(skops.io.get_untrusted_types(data=dumped)):
+            raise InputError(
+                f"{path} holds {listed(sorted(foreign))}, which learner.estimator does not; it was "
+                "not loaded"
+            )
+    try:
+        return setup.learner.wrap(skops.io.loads(content, trusted=list(unknown)), setup.untrained)
+    except Unusable as error:
+        raise InputError(f"{path}: {error}") from error

@@ -1,0 +1,157 @@
+"""The plan: everything that decides an audit's result, checked and hashed before the first run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from audit.bounds.betting import runs_needed
+from audit.common import limits
+from audit.common.errors import Faults, InputError
+from audit.common.hashing import PACKAGES, digest, digest_source
+from audit.config.settings import AuditFile, AuditSettings
+from audit.data.fitting import fitted, left_out_hint
+from audit.data.load import read_source
+from audit.data.split import RequestNotes, split_rows
+from audit.jobs.context import Setup
+from audit.jobs.environment import Machine
+from audit.jobs.method_spec import MethodSpec
+from audit.planning.guarantees import PlannedMethod
+from audit.planning.learners import make_learner
+from audit.planning.methods import method_specs
+from audit.planning.starting_weights.search import inspect_learner
+from audit.storage.keyed_hash import keyed
+from audit.user_code.loading import CodeFinder, UserCode
+from reports.findings import Criteria, StartingWeights
+from unlearners.inference import logits
+
+_GROWTH = 1.5
+
+Survey = Callable[[str], Machine]
+"""Gives the machine that will train, for a setting of `audit.device`."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    setup: Setup
+    notes: RequestNotes
+    methods: list[PlannedMethod]
+    """The control comes first."""
+    criteria: Criteria
+    code: CodeFinder
+    starting_weights: StartingWeights
+    reloads_a_file: bool
+
+    @property
+    def specs(self) -> list[MethodSpec]:
+        return [each.spec for each in self.methods]
+
+    @cached_property
+    def sha256(self) -> str:
+        methods = [(each.name, each.sha256, each.method.reference) for each in self.specs]
+        code = digest_source(*PACKAGES)
+        return keyed(digest(self.setup.sha256, methods, self.criteria.model_dump(), code))
+
+    @property
+    def analyses(self) -> list[int]:
+        """The numbers of runs at which the methods are tested. The last is the budget."""
+        criteria, block, analyses = self.criteria, self.setup.block, []
+        runs = runs_needed(criteria.epsilon, criteria.delta, criteria.confidence)
+        while criteria.stop_early and (runs := -(-runs // block) * block) < criteria.runs:
+            analyses.append(runs)
+            runs = int(runs * _GROWTH) + 1
+        return [*analyses, criteria.runs]
+
+
+def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) -> Plan:
+    """Raises one `InputError` with every fault that can be found without training."""
+    faults = Faults(_budget_faults(settings.audit))
+    find = CodeFinder(base, settings.audit.depends, settings.audit.cache_key)
+    setup, methods, planned = None, [], []
+    with faults.gathered():
+        methods = method_specs(settings, find)
+    with faults.gathered():
+        setup, notes = _setup(settings, find, survey)
+    if setup is None:
+        raise InputError(*faults)
+    chosen = settings.audit.model_dump(include=set(Criteria.model_fields), exclude_none=True)
+    criteria = Criteria.model_validate({"stop_early": len(methods) == 2} | chosen)
+    for spec in methods:
+        with faults.gathered():
+            planned.append(PlannedMethod.of(spec, setup, criteria))
+    with faults.gathered():
+        found = inspect_learner(settings.learner, setup, base)
+    faults.raise_any()
+    return Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+
+
+def _budget_faults(audit: AuditSettings) -> list[str]:
+    needed = runs_needed(audit.epsilon, audit.delta, audit.confidence)
+    if audit.runs >= needed:
+        return []
+    remedy = f"use at least {needed:,}" if needed <= limits.RUNS else "choose a smaller tolerance"
+    return [
+        f"audit.runs = {audit.runs} cannot show an ε above the tolerance of {audit.epsilon:g}, "
+        f"even for a model that forgot nothing; {remedy}"
+    ]
+
+
+def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup, RequestNotes]:
+    audit, faults = settings.audit, Faults()
+    data = read_source(settings.data, find.base, as_table=settings.learner.estimator is not None)
+    with faults.gathered():
+        split, notes = split_rows(data, settings, find.base)
+        data, split = fitted(data, split)
+    with faults.gathered():
+        learner = make_learner(settings.learner, data, find)
+        faults += [
+            f"learner: {fault}" for fault in learner.validation_errors(data.inputs.shape[1:])
+        ]
+    faults.raise_any()
+    if learner.federated and data.clients:
+        federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
+        learner = learner.model_copy(update={"federated": federated})
+    machine = survey(audit.device if learner.is_network else "cpu")
+    decoys = audit.coins.decoys if audit.coins else None
+    setup = Setup(data, split, learner, audit.seed, machine, decoys, tuple(find.found))
+    _check_models(setup, audit)
+    if audit.coins:
+        _check_pool(setup)
+    return setup, notes
+
+
+def _check_models(setup: Setup, audit: AuditSettings) -> None:
+    classes, learner = len(setup.data.labels.names), setup.learner
+    if not learner.is_network and audit.threat_model == "weights":
+        raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
+    if learner.is_network and not learner.is_built_in:
+        code = UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "")
+        hint = left_out_hint(setup.data)
+        try:
+            with code.blamed():
+                shape = logits(setup.untrained, setup.train[:2]).shape
+        except InputError as error:
+            raise InputError(f"{error}{hint}") from error
+        if shape != (2, classes):
+            raise InputError(
+                f"learner.network gives outputs of shape {shape} for 2 rows, and the data has "
+                f"{classes} classes{hint}"
+            )
+    records = sum(len(records) for records in setup.evaluation.attacked.values())
+    if (values := audit.runs * records * classes) > limits.OUTPUT_VALUES:
+        raise InputError(
+            f"audit.runs = {audit.runs} gives {values:,} outputs for each method, over the limit "
+            f"of {limits.OUTPUT_VALUES:,}; use fewer runs, or split the request"
+        )
+
+
+def _check_pool(setup: Setup) -> None:
+    if setup.decoys and setup.decoys > (most := len(setup.request.retain) // 2):
+        raise InputError(
+            f"audit.coins.decoys = {setup.decoys} is over half of the retained rows; use at most "
+            f"{most}"
+        )
+    if setup.pool.size < 2:
+        raise InputError(
+            "audit.coins needs a request for two or more to draw from; set audit.coins.decoys"
+        )

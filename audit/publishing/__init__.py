@@ -1,0 +1,1 @@
+"""Writing and signing a report's folder. No torch."""

@@ -1,0 +1,1 @@
+"""From models' stored outputs to each attack's score for each run."""

@@ -1,1 +1,0 @@
-"""From stored outputs to attack scores, and from scores to the figures in the findings."""

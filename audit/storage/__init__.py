@@ -1,0 +1,1 @@
+"""The private cache, and the logs and keys that are kept beside it."""

@@ -1,0 +1,1 @@
+"""Loading a user's code, and hashing all that it depends on."""

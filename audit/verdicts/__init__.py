@@ -1,0 +1,1 @@
+"""From the evidence to bounds and verdicts. Pure functions, with no torch."""

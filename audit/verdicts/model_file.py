@@ -1,0 +1,139 @@
+"""The verdict on one model file. Evidence against it always counts, whatever its receipt says."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from audit.verdicts.deterministic import judge_match
+from audit.verdicts.method import CLAIM_CONFIDENCE, lost_accuracy
+from audit.verdicts.rank_test import references_needed
+from audit.verdicts.traces import predicted_reach
+from reports.findings import (
+    Criteria,
+    Interval,
+    Match,
+    MethodFindings,
+    Ranks,
+    Reason,
+    ReceiptStatus,
+    Verdict,
+)
+
+_RARE = 1 - CLAIM_CONFIDENCE
+
+
+@dataclass(frozen=True)
+class FileCase:
+    criteria: Criteria
+    method: MethodFindings
+    test: Ranks | Match
+    accuracy_loss: Interval
+    receipt: ReceiptStatus = "absent"
+    stored_rows: int = 0
+    fitted_on_request: bool = False
+    unjudged: int = 0
+
+    @property
+    def error_rate(self) -> float:
+        return 1 - self.criteria.confidence
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """Of the tests of the file's outputs."""
+
+    verdict: Verdict
+    reason: Reason
+    is_against: bool = True
+    """If not, the tests only lack the power to pass it, and a proof may stand."""
+
+
+def judge_file(case: FileCase) -> tuple[Verdict, list[Reason]]:
+    test = case.test
+    outcome = _by_distance(test) if isinstance(test, Match) else _by_ranks(case, test)
+    if failures := list(_failures(case, outcome)):
+        return "failed", failures
+    against = [outcome.reason] if outcome.is_against else []
+    if obstacles := [*_obstacles(case), *against]:
+        return "inconclusive", obstacles
+    if case.receipt == "matches" and case.method.verdict == "proven":
+        figures = {"epsilon": case.method.epsilon_proven or 0}
+        return "proven", [Reason(cause="proof", detail="file", figures=figures)]
+    return outcome.verdict, [outcome.reason]
+
+
+def _failures(case: FileCase, outcome: _Outcome) -> Iterator[Reason]:
+    if case.stored_rows:
+        yield Reason(cause="stores_rows", detail="file", figures={"rows": case.stored_rows})
+    if case.fitted_on_request:
+        yield Reason(cause="fitted_on_request")
+    if outcome.verdict == "failed":
+        yield outcome.reason
+    if case.method.verdict == "failed":
+        yield Reason(cause="method_failed", names=[each.cause for each in case.method.reasons])
+    # A model that numbers its classes otherwise only seems inaccurate.
+    if case.receipt == "matches" or outcome.reason.cause not in ("other_recipe", "matches_neither"):
+        yield from lost_accuracy(case.accuracy_loss, case.criteria)
+
+
+def _obstacles(case: FileCase) -> Iterator[Reason]:
+    """What withholds a proof and a pass, whatever the tests say."""
+    if case.receipt == "edited":
+        yield Reason(cause="edited_receipt")
+    if case.unjudged:
+        yield Reason(cause="unjudged_content", figures={"parts": case.unjudged})
+    yield from (each for each in case.method.reasons if each.cause == "undeclared_weights")
+
+
+def _by_distance(match: Match) -> _Outcome:
+    verdict, (reason,) = judge_match(match)
+    return _Outcome(verdict, reason, is_against=match.to_retrained > match.tolerance)
+
+
+def _by_ranks(case: FileCase, ranks: Ranks) -> _Outcome:
+    runs, position = len(ranks.reference_scores), ranks.position
+    place = {"runs": runs, "p": ranks.among_references}
+    stands_out = ranks.among_references <= case.error_rate
+    remembers = bool(position and position.value > max(0.5, -ndtri(_RARE) * position.error))
+    # It takes less doubt about the recipe to withhold an accusation than to withhold a pass.
+    is_strange = ranks.recipe <= (case.error_rate if stands_out else 1 / (runs + 1))
+    if is_strange and not remembers and case.receipt != "matches":
+        return _Outcome("inconclusive", Reason(cause="other_recipe"))
+    if stands_out:
+        return _standing_out(case.criteria, ranks, place, remembers)
+    if is_strange and not remembers:
+        reason = Reason(cause="other_recipe", detail="receipt", figures={"odds": runs + 1})
+        return _Outcome("inconclusive", reason)
+    nearer = {"position": position.value} if position and position.value > 0.5 else None
+    if nearer and remembers:
+        return _Outcome("inconclusive", _like_original(nearer, "position"))
+    if np.median(ranks.reference_scores) >= np.quantile(ranks.original_scores, case.error_rate):
+        return _Outcome("inconclusive", Reason(cause="no_trace", detail="file"), is_against=False)
+    figures = {"p_originals": ranks.among_originals}
+    if ranks.among_originals > case.error_rate:
+        return _Outcome("inconclusive", _like_original(figures), is_against=False)
+    if nearer:
+        return _Outcome("inconclusive", _like_original(nearer, "position"), is_against=False)
+    reason = Reason(cause="nothing_detected", detail="file", figures=place | figures)
+    return _Outcome("passed", reason, is_against=False)
+
+
+def _like_original(figures: dict[str, float], detail: str = "") -> Reason:
+    return Reason(cause="like_original", detail=detail, figures=figures)
+
+
+def _standing_out(
+    criteria: Criteria, ranks: Ranks, place: dict[str, float], remembers: bool
+) -> _Outcome:
+    """One honest model in N + 1 lies beyond all N references, but hardly one lies far beyond."""
+    scores = np.array(ranks.reference_scores)
+    if not (remembers or abs(ranks.score - scores.mean()) > predicted_reach(scores, _RARE / 2)):
+        return _Outcome("inconclusive", Reason(cause="stands_out", figures=place))
+    if ranks.epsilon_lower > criteria.epsilon:
+        figures = place | {"epsilon": ranks.epsilon_lower}
+        return _Outcome("failed", Reason(cause="exceeds_tolerance", detail="file", figures=figures))
+    needed = references_needed(criteria.epsilon, criteria.delta, criteria.confidence)
+    figures = place | {"needed": needed if needed > len(scores) else 2 * len(scores)}
+    return _Outcome("inconclusive", Reason(cause="stands_out", detail="budget", figures=figures))

@@ -1,0 +1,89 @@
+"""The trace that training on the forgotten rows leaves, read from one model at a time.
+
+The bound looks for what all runs share. A method that now and then does nothing shows only here.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import t
+
+from attacks import ATTACKS, Outputs
+from attacks.attack import Fit
+from attacks.history import History
+from audit.scoring.prequential import Features, shared_features
+from audit.verdicts.evidence import Traces
+
+_ATTACK = ATTACKS["discriminant"]
+_FEWEST_RUNS = 8
+_LEAST_UNIT = 4
+"""In deviations of the references, so that a faint trace does not magnify their noise."""
+_FALSE_LAPSES = 0.01
+"""The share of honest audits that a Gaussian tail would give a lapse."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A statistic of the forgotten records that is higher for originals than for references."""
+
+    history: History
+    fit: Fit
+
+    @classmethod
+    def learnt(cls, originals: Outputs, references: Outputs) -> "Trace":
+        history = _features(originals, references).history(len(originals))
+        return cls(history, _ATTACK.fit(history))
+
+    def __call__(self, models: Outputs) -> NDArray[np.float64]:
+        # One at a time, so that equal models get equal scores to the last bit.
+        rows = (self.history.standardise(row[None]) for row in _features(models, models).pairs[0])
+        return np.array([self.fit.statistic(row)[0] for row in rows], float)
+
+
+def _features(first: Outputs, second: Outputs) -> Features:
+    return next(shared_features({"": _ATTACK}, first, second))[1]
+
+
+def traces(unlearned: Outputs, references: Outputs, originals: Outputs) -> Traces | None:
+    """Each half of the runs is scored by a statistic that was fitted on the other half."""
+    runs = min(len(references), len(originals))
+    if runs < _FEWEST_RUNS:
+        return None
+    found = np.zeros((2, len(unlearned)))
+    for own, other in (
+        (slice(0, None, 2), slice(1, runs, 2)),
+        (slice(1, None, 2), slice(0, runs, 2)),
+    ):
+        trace = Trace.learnt(originals[other], references[other])
+        scores = np.stack([trace(unlearned[own]), trace(references[own])])
+        zero = np.median(scores[1])
+        unit = max(np.median(trace(originals[own])) - zero, _LEAST_UNIT * scores[1].std())
+        if unit > 0:
+            found[:, own] = (scores - zero) / unit
+    before = set(_identities(originals))
+    if not before.isdisjoint(_identities(references)):  # Coarse outputs repeat by chance.
+        before = set()
+    return Traces(
+        unlearned=found[0].tolist(),
+        references=found[1].tolist(),
+        unchanged=[each in before for each in _identities(unlearned)],
+    )
+
+
+def _identities(models: Outputs) -> list[int]:
+    arrays = [models.arrays[name] for name in ("forget", "retain", "test") if name in models.arrays]
+    return [hash(tuple(each[run].tobytes() for each in arrays)) for run in range(len(models))]
+
+
+def lapses(found: Traces) -> int:
+    """Runs that left the model as it was, or nearer to the originals than chance explains."""
+    own, references = np.array(found.unlearned), np.array(found.references)
+    reach = predicted_reach(references, _FALSE_LAPSES / len(own))
+    limit = max(0.5, references.max(), references.mean() + reach)
+    return int(((own > limit) | found.unchanged).sum())
+
+
+def predicted_reach(scores: NDArray[np.float64], chance: float) -> float:
+    """How far above their mean one more Gaussian score lies with this chance."""
+    return float(t.isf(chance, len(scores) - 1) * scores.std(ddof=1) * np.sqrt(1 + 1 / len(scores)))

@@ -1,0 +1,1 @@
+"""Sentences and numbers that the PDF, the terminal and the tables share."""

@@ -1,0 +1,250 @@
+"""The wording of every reason for a verdict. Findings hold only its cause and its figures."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import cast
+
+from reports.findings import Cause, Interval, Reason
+from reports.text import formats
+
+_CHECK_RECIPE = (
+    "Check that the audit file states its training rows and its recipe, with the same scaling of "
+    "inputs and the same numbering of classes."
+)
+_DISTANCES = (
+    "The learner is deterministic, so distances decide. If the original lies 1 from the retrained "
+    "model, this one lies {to_retrained:distance} from the retrained model and "
+    "{to_original:distance} from the original; up to {tolerance:distance} counts as the same."
+)
+_AMONG = "among {runs:count} reference models (p = {p:chance})"
+_MORE_RUNS = "Raise audit.runs, to {more:count} for a start."
+_MORE_MODELS = "Ask for more models of each kind, {more:count} for a start."
+_SMALL = (
+    "A difference was detected (ε is at least {epsilon:lower}), but not yet one above the "
+    "tolerance of {tolerance:setting}."
+)
+_NO_TRACE = (
+    "Even before unlearning, the request leaves no trace above the tolerance that these tests can "
+    "show, so finding none afterwards means little."
+)
+_REPEATS = (
+    "Repeated models void the bound, and can make exact retraining look guilty. Ask for models "
+    "that were each trained from their own seed."
+)
+
+
+@dataclass(frozen=True)
+class _Wording:
+    brief: str
+    """A few words that many methods can share."""
+    sentences: Mapping[str, str]
+    """By the reason's detail. A field names a figure, and after the colon one of `_FORMATS`."""
+
+
+def _wording(brief: str, plain: str = "", **details: str) -> _Wording:
+    return _Wording(brief, {"": plain, **details})
+
+
+_WORDINGS: dict[Cause, _Wording] = {
+    "exceeds_tolerance": _wording(
+        "ε is above the tolerance",
+        "Attacks tell its models from the reference: ε is at least {epsilon:lower}, above the "
+        "tolerance of {tolerance:setting}.",
+        file=f"On the forgotten rows it stands out {_AMONG}: ε is at least {{epsilon:lower}}, "
+        "above the tolerance.",
+        decoys="The model’s losses show which decoys it was trained on: ε is at least "
+        "{epsilon:lower}, above the tolerance of {tolerance:setting}.",
+    ),
+    "exceeds_claim": _wording(
+        "ε is above the method’s own claim",
+        "At {confidence:percent} confidence ε is at least {epsilon:lower}, above the "
+        "{claim:upper} that it claims.",
+    ),
+    "accuracy_loss": _wording(
+        "too much accuracy was lost",
+        "It loses {value:points} points of accuracy on the retained classes beside retraining; "
+        "{allowed:allowance} are allowed.",
+    ),
+    "proof": _wording(
+        "a proof keeps ε within the tolerance",
+        "A proof gives ε {epsilon:proven}, and the tests do not refute it.",
+        file="A receipt says that the method made this very file for this request. A proof gives "
+        "ε {epsilon:proven}, and the tests do not refute it.",
+    ),
+    "nothing_detected": _wording(
+        "these attacks detected no difference, which is no proof",
+        "No attack told its models from the reference in {runs:count} runs, and the same attacks "
+        "did catch the control. This does not bound ε: one of these attacks could still have an "
+        "advantage of up to {advantage:upper}, and others were not tried.",
+        file=f"It does not stand out {_AMONG}, and does among the models before unlearning "
+        "(p = {p_originals:chance}). This does not bound ε.",
+    ),
+    "small_difference": _wording(
+        "a difference was seen, not shown to exceed the tolerance",
+        f"{_SMALL} {_MORE_RUNS}",
+        sent=f"{_SMALL} {_MORE_MODELS}",
+        decoys="A trace of the decoys was detected (ε is at least {epsilon:lower}), but not one "
+        "above the tolerance of {tolerance:setting}. Plant more decoys before the next training "
+        "run.",
+    ),
+    "too_few_runs": _wording(
+        "too few runs",
+        "Nothing was detected, but an attack’s advantage could still be {advantage:upper}, and "
+        "the tolerance allows {allowed:lower}. About {more:count} more runs should settle it.",
+        powerless="With {runs:count} models of a kind, no attack could show an ε above the "
+        "tolerance, however much they remember. That takes at least {needed:count} of each kind, "
+        "and a pass about 64. Ask for more.",
+    ),
+    "no_trace": _wording(
+        "the tests did not fail the control either",
+        f"{_NO_TRACE} {_MORE_RUNS}",
+        sent=f"{_NO_TRACE} {_MORE_MODELS}",
+        deterministic="The request changes none of the learner’s outputs that were read.",
+        file="The request leaves too faint a trace in one model: most reference models could be "
+        "models before unlearning, so this one’s place among them shows little.",
+    ),
+    "lapses": _wording(
+        "some runs did not forget",
+        "In {lapses:count} of {runs:count} runs the model still answers like one before "
+        "unlearning, as no reference model does. Find what makes the method skip its work in "
+        "those runs.",
+    ),
+    "diverged": _wording(
+        "runs diverged",
+        "Of {runs:count} runs, {models:count} of its models and {references:count} of the "
+        "references diverged. Lower the learning rate.",
+    ),
+    "matches_retraining": _wording(
+        "it gives retraining’s outputs, which is no proof",
+        f"It answers as a retrained model does. {_DISTANCES}",
+    ),
+    "matches_original": _wording(
+        "it gives the original’s outputs",
+        f"Nothing was forgotten: it answers as the model before unlearning. {_DISTANCES}",
+    ),
+    "matches_neither": _wording(
+        "its outputs are neither retraining’s nor the original’s",
+        f"It answers like neither a retrained model nor the original. {_DISTANCES} {_CHECK_RECIPE}",
+    ),
+    "stores_rows": _wording(
+        "it still stores forgotten rows",
+        "Its models still hold up to {rows:rows}, whole or as a word or category of their own.",
+        file="The file still holds {rows:rows}, whole or as a word or category of their own.",
+    ),
+    "fitted_on_request": _wording(
+        "its preprocessing was fitted on the forgotten rows",
+        "A scaler or a like part of the model was fitted on the forgotten rows, and gives them "
+        "away. Fit every step again on the retained rows.",
+    ),
+    "unjudged_content": _wording(
+        "the file holds more than the tested model",
+        "Beside the tested model the file holds {parts:parts}, such as other weights, an "
+        "optimiser’s state, tables or texts. No test speaks for them. Save the model alone, as "
+        "its state dict or as the bare estimator, and certify that file.",
+    ),
+    "undeclared_weights": _wording(
+        "the learner starts from undeclared weights",
+        "The learner does not draw {names} from its seed, so even retraining may start from a "
+        "model that saw the forgotten rows. Start from fresh weights. If these never saw the "
+        "requested people, name their file in learner.starts_from, or a fixed encoding in "
+        "learner.fixed.",
+    ),
+    "edited_receipt": _wording(
+        "its receipt was edited",
+        "Its receipt was changed after it was written. Restore the receipt, or remove it to have "
+        "the file judged by the tests alone.",
+    ),
+    "other_recipe": _wording(
+        "it may not come from the stated recipe",
+        "On held-out rows, which the request does not touch, it answers unlike both the reference "
+        "and the original models, so “remembers” cannot be told from “made in another way”. "
+        + _CHECK_RECIPE,
+        receipt="On held-out rows it answers unlike every reference and original model, although "
+        "a receipt says that it was made as they were. Chance does that to one honest model in "
+        "{odds:count}. Unlearn again, and certify the new file.",
+    ),
+    "method_failed": _wording(
+        "the method that made it failed", "Its stated method failed: {causes}."
+    ),
+    "stands_out": _wording(
+        "it stands out among the reference models",
+        f"On the forgotten rows it stands out {_AMONG}, though not so far that chance is ruled "
+        "out. Make the model again from another seed, and certify that.",
+        budget=f"On the forgotten rows it stands far out {_AMONG}, but so few cannot show an ε "
+        "above the tolerance. Raise audit.runs to at least {needed:count}.",
+    ),
+    "like_original": _wording(
+        "it cannot be told from the models before unlearning",
+        "It could be one of the models before unlearning (p = {p_originals:chance}). Check that "
+        "it is the file that unlearning wrote.",
+        position="Once its scores are put on the scale of the audit’s own models, it lies nearer "
+        "to those before unlearning than to the references: at {position:distance}, where they "
+        "lie at 1 and 0. Check that it is the file that unlearning wrote.",
+    ),
+    "no_control": _wording(
+        "no control was sent",
+        "Nothing was detected, but nothing shows that these tests could have found the data. Ask "
+        "for the outputs from before unlearning, and give them as --original.",
+    ),
+    "not_independent": _wording(
+        "the models are not known to come from separate training runs",
+        "Every run gave the same model, so they are not separate trials. Remove any seed that its "
+        "code pins.",
+        undeclared="The sender has not declared that every model comes from its own training run "
+        "and seed. Without that the bound is void, and can make exact retraining look guilty. "
+        "Obtain the declaration, then audit again with --independent-runs.",
+        repeated="Only {different:count} of the {models:count} models in {names} have different "
+        f"outputs. {_REPEATS}",
+        constant="All unlearned models give the same outputs, and so do all retrained ones. "
+        + _REPEATS,
+        shared=f"{{names}} hold the very same model. {_REPEATS}",
+    ),
+    "decoys_only": _wording(
+        "decoys can fail a method, and never pass one",
+        "No trace of the decoys was detected. One run can fail a method and never pass one: that "
+        "takes a comparison with retrained models, or a proof.",
+    ),
+}
+
+_FORMATS: dict[str, Callable[[float], str]] = {
+    "lower": formats.lower,
+    "upper": formats.upper,
+    "chance": formats.chance,
+    "setting": formats.setting,
+    "percent": formats.setting_percent,
+    "count": lambda value: f"{value:,.0f}",
+    "distance": lambda value: formats.estimate(value, 3),
+    "allowance": lambda value: formats.estimate(100 * value, 1),
+    "proven": lambda value: f"≤ {formats.upper(value)}" if value else "= 0",
+    "rows": lambda value: formats.counted(int(value), "forgotten row"),
+    "parts": lambda value: formats.counted(int(value), "further part"),
+}
+_MOST_NAMES = 3
+
+
+@dataclass(frozen=True)
+class _Figure:
+    name: str
+    figures: Mapping[str, float]
+
+    def __format__(self, style: str) -> str:
+        if style == "points":
+            span = Interval(**{end: self.figures[end] for end in Interval.model_fields})
+            return formats.interval(span, as_percent=True)
+        return _FORMATS[style](self.figures[self.name])
+
+
+def brief(cause: Cause) -> str:
+    return _WORDINGS[cause].brief
+
+
+def worded(reason: Reason) -> str:
+    if reason.as_issued is not None:
+        return reason.as_issued
+    fields: dict[str, object] = {name: _Figure(name, reason.figures) for name in reason.figures}
+    if reason.cause == "method_failed":
+        fields["causes"] = "; ".join(brief(cast(Cause, name)) for name in reason.names)
+    elif names := [formats.quoted(name) for name in reason.names]:
+        more = [f"{len(names) - _MOST_NAMES:,} more"] if len(names) > _MOST_NAMES else []
+        fields["names"] = formats.listed(names[:_MOST_NAMES] + more)
+    return _WORDINGS[reason.cause].sentences[reason.detail].format_map(fields)

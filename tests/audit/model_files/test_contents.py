@@ -1,0 +1,342 @@
+"""What a model file holds: nothing hidden passes, and no honest file is accused."""
+
+from copy import deepcopy
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import skops.io
+import torch
+from sklearn import ensemble, impute, preprocessing
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import RFE, SelectKBest
+from sklearn.kernel_approximation import Nystroem, RBFSampler
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from audit.jobs.method_spec import MethodSpec
+from audit.jobs.unlearning import Unlearning
+from audit.model_files.contents import Contents, examine_contents
+from audit.model_files.formats import load_model
+from tests.audit.material import plan_of
+from tests.unlearners.material import run
+from unlearners import METHODS, Custom, complete, unlearn
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+CLEAN, ASKED, NUMBERS = Contents(0, False, 0), 3, list("abcd")
+
+
+def people(word=None, levels=None):
+    """The first three ask. Only the first has the `word`."""
+    rng = np.random.default_rng(0)
+    values = rng.integers(levels, size=(160, 4)) if levels else rng.normal(3, 2, (160, 4))
+    table = pd.DataFrame(values, columns=NUMBERS)
+    table["y"] = (table["a"] + rng.normal(size=160) > table["a"].mean()).astype(int)
+    table["id"], table["part"] = [f"p{i:03}" for i in range(160)], ["train"] * 120 + ["test"] * 40
+    if word:
+        table["job"] = [word, *rng.choice(["clerk", "nurse"], 159)]
+    return table
+
+
+def setup_of(table, **learner):
+    data = {"source": table, "label": "y", "id": "id", "split": "part"}
+    forget = {"ids": list(table["id"][:ASKED])}
+    return plan_of({"data": data, "forget": forget, "learner": learner}).setup
+
+
+def examined(content, name, setup):
+    model = load_model(content, Path(name), setup.untrained, setup)
+    return examine_contents(content, Path(name), model, setup)
+
+
+def with_member(content, name, data):
+    with ZipFile(buffer := BytesIO(content), "a") as archive:
+        archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+@pytest.fixture(scope="module")
+def network():
+    """The setup, and the states of a retrained and an original model."""
+    setup = setup_of(people(), epochs=1)
+    models = complete(setup.learner.train(r, run()) for r in (setup.request.retain, setup.train))
+    return setup, *(model.state_dict() for model in models)
+
+
+def saved(checkpoint):
+    torch.save(checkpoint, buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def test_plain_weights_and_harmless_scalars_are_clean(network):
+    setup, new, _ = network
+    wrapped = {f"module.{name}": each for name, each in new.items()}
+    for checkpoint in new, {"epoch": 3, "val_loss": 0.2, "version": "2.1.0", "model": wrapped}:
+        assert examined(saved(checkpoint), "m.pt", setup) == CLEAN
+    content = safetensors.torch.save(dict(new), {"format": "pt"})
+    assert examined(content, "m.safetensors", setup) == CLEAN
+
+
+def test_whatever_lies_beside_the_weights_is_unjudged(network):
+    setup, new, old = network
+    weights = {name: each for name, each in old.items() if name.startswith("network")}
+    name, plain = next(iter(weights)), saved(new)
+    files = [
+        saved({"state_dict": new, "ema": weights}),
+        saved({"state_dict": new, "model": weights}),
+        saved({"state_dict": new, "optimiser": {"state": {0: {"exp_avg": old[name]}}}}),
+        saved({"state_dict": new, "note": "a rare disease"}),
+        saved({"state_dict": new, "income": 5312.5}),
+        saved({f"module.{name}": old[name], **new}),
+        saved({**new, name: torch.stack([new[name], old[name]])[0]}),
+        with_member(plain, "archive/notes", b"text"),
+        with_member(plain, "archive/data/99", b"text"),
+        plain + b"more",
+    ]
+    found = [examined(each, "m.pt", setup) for each in files]
+    found.append(examined(safetensors.torch.save(dict(new), {"a": "b"}), "m.safetensors", setup))
+    assert [(f.stored_rows, f.fitted_on_request, f.unjudged > 0) for f in found] == [
+        (0, False, True)
+    ] * len(found)
+
+
+def test_rows_and_ids_beside_the_weights_are_found(network):
+    setup, new, _ = network
+    rows = setup.train.all_inputs
+    scaled = (rows - new["scaler.mean"]) * new["scaler.inverse_deviation"]
+    labelled = torch.cat([rows, torch.ones(len(rows), 1)], dim=1)
+    for extra in rows, rows[:ASKED].tolist(), scaled, rows.T, labelled, list(people()["id"]):
+        assert examined(saved({"model": new, "x": extra}), "m.pt", setup).stored_rows == ASKED
+    retained = examined(saved({"model": new, "x": rows[ASKED:].clone()}), "m.pt", setup)
+    assert retained == Contents(0, False, 1)
+
+
+@pytest.mark.parametrize("ddof", [0, 1])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_networks_scaler_shows_which_rows_it_was_fitted_on(network, ddof, dtype):
+    setup, new, _ = network
+
+    def with_scaler_of(rows):
+        values = people()[NUMBERS].to_numpy(dtype)[rows]
+        mean, inverse = torch.tensor(values.mean(0)), torch.tensor(1 / values.std(0, ddof=ddof))
+        scaler = {"scaler.mean": mean, "scaler.inverse_deviation": inverse}
+        return examined(saved(new | scaler), "m.pt", setup)
+
+    assert with_scaler_of(slice(ASKED, 120)) == CLEAN
+    for stale in slice(120), slice(ASKED - 1, 120), slice(160):
+        assert with_scaler_of(stale).fitted_on_request
+    assert with_scaler_of(slice(ASKED, 100)) == Contents(0, False, 1)
+
+
+@pytest.mark.parametrize("name", ["finetune", "fisher", "ssd", "influence", "none"])
+def test_every_method_but_the_control_refits_the_scaler(network, name):
+    setup, new, old = network
+    model = deepcopy(setup.untrained)
+    model.load_state_dict(old)
+    after = unlearn(METHODS[name](), model, setup.request, setup.learner, run())
+    assert torch.equal(after.scaler.mean, (old if name == "none" else new)["scaler.mean"])
+
+
+def fitted(estimator, setup, records):
+    return clone(estimator).fit(*setup.learner.make_loader(records))
+
+
+def contents(estimator, setup):
+    return examined(skops.io.dumps(estimator), "m.skops", setup)
+
+
+def linear(*steps):
+    return make_pipeline(*steps, LogisticRegression())
+
+
+def on_columns(step, columns):
+    return make_column_transformer((step, columns), remainder="passthrough")
+
+
+NEAR = KNeighborsClassifier(algorithm="brute")
+KEEP_ROWS = [
+    linear(on_columns(impute.KNNImputer(), list("abc"))),
+    linear(on_columns(impute.KNNImputer(), ["a"])),
+    ensemble.BaggingClassifier(NEAR, 3, max_features=2, bootstrap=False),
+    CalibratedClassifierCV(make_pipeline(StandardScaler(), NEAR), cv=3),
+    GridSearchCV(make_pipeline(PCA(2), NEAR), {}, cv=2),
+    ensemble.StackingClassifier([("near", make_pipeline(SelectKBest(k=2), NEAR))], cv=2),
+    KNeighborsClassifier(algorithm="kd_tree"),
+]
+STATISTICS = [
+    StandardScaler(),
+    preprocessing.RobustScaler(),
+    impute.SimpleImputer(),
+    PCA(2),
+    on_columns(make_pipeline(impute.SimpleImputer(), StandardScaler()), ["b"]),
+]
+OTHERS = [
+    DecisionTreeClassifier(),
+    ensemble.RandomForestClassifier(3),
+    ensemble.GradientBoostingClassifier(n_estimators=3),
+    ensemble.HistGradientBoostingClassifier(max_iter=3),
+    ensemble.AdaBoostClassifier(n_estimators=3),
+    ensemble.VotingClassifier([("a", GaussianNB()), ("b", LinearDiscriminantAnalysis())]),
+    ensemble.BaggingClassifier(linear(impute.SimpleImputer(strategy="median")), 3),
+    make_pipeline(preprocessing.MinMaxScaler(), SVC()),
+    MLPClassifier(4, max_iter=3),
+    RFE(LogisticRegression()),
+    linear(preprocessing.PolynomialFeatures(), preprocessing.QuantileTransformer()),
+    linear(preprocessing.TargetEncoder(), StandardScaler()),
+    linear(RBFSampler(n_components=4)),
+    linear(Nystroem(n_components=4)),
+]
+
+
+def named(estimator):
+    return "".join(repr(estimator).split())[:50]
+
+
+@pytest.mark.parametrize("levels", [None, 3])
+@pytest.mark.parametrize("estimator", KEEP_ROWS + list(map(linear, STATISTICS)) + OTHERS, ids=named)
+def test_an_honest_estimator_is_clean(estimator, levels):
+    setup = setup_of(people(levels=levels), estimator=estimator)
+    assert contents(fitted(estimator, setup, setup.request.retain), setup) == CLEAN
+
+
+@pytest.mark.parametrize("estimator", KEEP_ROWS, ids=named)
+def test_rows_are_found_however_deep_they_lie(estimator):
+    setup = setup_of(people(), estimator=estimator)
+    assert contents(fitted(estimator, setup, setup.train), setup).stored_rows == ASKED
+
+
+@pytest.mark.parametrize("step", STATISTICS, ids=named)
+def test_a_step_that_was_not_refitted_is_found(step):
+    search = GridSearchCV(linear(step), {}, cv=2)
+    setup = setup_of(people(), estimator=search)
+    model, old = (fitted(search, setup, each) for each in (setup.request.retain, setup.train))
+    model.best_estimator_.steps[0] = old.best_estimator_.steps[0]
+    assert contents(model, setup) == Contents(0, True, 0)
+
+
+def test_a_scaler_of_other_rows_or_another_precision_is_not_accused():
+    setup, table = setup_of(people(), estimator=linear(StandardScaler())), people()
+
+    def of(rows, dtype=float):
+        model = linear(StandardScaler()).fit(table[NUMBERS][rows].astype(dtype), table["y"][rows])
+        return contents(model, setup)
+
+    assert of(slice(ASKED, 120), np.float32) == CLEAN
+    assert of(slice(ASKED, 160)) == Contents(0, False, 1)
+    assert of(slice(160)).fitted_on_request
+
+
+def test_what_an_estimator_never_uses_is_unjudged():
+    search = GridSearchCV(LogisticRegression(), {}, cv=2)
+    setup = setup_of(people(), estimator=search)
+    new, old = (fitted(search, setup, each) for each in (setup.request.retain, setup.train))
+
+    def with_attribute(name, value):
+        setattr(model := deepcopy(new), name, value)
+        return contents(model, setup)
+
+    assert with_attribute("version", 3) == CLEAN
+    assert with_attribute("estimator", old.best_estimator_) == Contents(0, False, 1)
+    assert with_attribute("old_coef_", old.best_estimator_.coef_) == Contents(0, False, 1)
+    rows = people()[NUMBERS].to_numpy()
+    for form in rows, rows.astype(object), rows.tolist():
+        assert with_attribute("background", form).stored_rows == ASKED
+    content = skops.io.dumps(new)
+    assert examined(content + b"more", "m.skops", setup) == Contents(0, False, 1)
+    assert examined(with_member(content, "x", "more"), "m.skops", setup) == Contents(0, False, 1)
+
+
+def as_category(table):
+    return table.astype({"job": "category"})
+
+
+def as_listed(table):
+    return table.astype({"job": pd.CategoricalDtype(["clerk", "nurse", "ZZ9 9ZZ"])})
+
+
+def as_dummies(table):
+    return pd.get_dummies(table)
+
+
+def booster(library, cast=as_category):
+    module = pytest.importorskip(library)
+    if library == "lightgbm":
+        last = module.LGBMClassifier(n_estimators=3, n_jobs=1, verbose=-1)
+    else:
+        last = module.XGBClassifier(n_estimators=3, n_jobs=1, enable_categorical=True)
+    return make_pipeline(FunctionTransformer(cast), last)
+
+
+@pytest.mark.parametrize(
+    ("make", "word"),
+    [
+        (lambda: booster("lightgbm"), "ZZ9 9ZZ"),
+        (lambda: booster("lightgbm"), "gbdt"),
+        (lambda: booster("lightgbm"), "binary"),
+        (lambda: booster("xgboost"), "astronaut"),
+        (lambda: booster("xgboost"), "vet"),
+        (lambda: linear(FunctionTransformer(as_dummies)), "vet"),
+        (lambda: linear(on_columns(OneHotEncoder(handle_unknown="ignore"), ["job"])), "l2"),
+        (lambda: linear(on_columns(TfidfVectorizer(), "job")), "Night Vet"),
+    ],
+)
+def test_a_persons_own_word_is_found_and_only_in_the_original(make, word):
+    setup = setup_of(people(word), estimator=make())
+    assert contents(fitted(make(), setup, setup.train), setup).stored_rows == 1
+    assert contents(fitted(make(), setup, setup.request.retain), setup) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: booster("lightgbm", as_listed),
+        lambda: booster("xgboost", as_listed),
+        lambda: linear(
+            on_columns(OneHotEncoder(categories=[["clerk", "nurse", "ZZ9 9ZZ"]]), ["job"])
+        ),
+    ],
+)
+def test_a_category_that_was_listed_by_hand_is_no_trace(make):
+    setup = setup_of(people("ZZ9 9ZZ"), estimator=make())
+    assert contents(fitted(make(), setup, setup.request.retain), setup) == CLEAN
+
+
+def test_a_category_that_a_held_out_person_shares_is_no_proof():
+    table = people("astronaut")
+    table.loc[150, "job"] = "astronaut"
+    setup = setup_of(table, estimator=booster("lightgbm"))
+    kept = as_category(table[ASKED:])[: 120 - ASKED]
+    model = booster("lightgbm").fit(kept[[*NUMBERS, "job"]], kept["y"])
+    assert contents(model, setup) == Contents(0, False, 1)
+
+
+def refit_last_step(model, retain, forget, validation):
+    model[-1].fit(model[:-1].transform(retain[0]), retain[1])
+
+
+def refit_all(model, retain, forget, validation):
+    model.fit(*retain)
+
+
+@pytest.mark.parametrize(("function", "is_stale"), [(refit_last_step, 1), (refit_all, 0)])
+def test_each_run_of_a_users_method_is_searched_for_old_statistics(function, is_stale):
+    setup = setup_of(people(), estimator=linear(StandardScaler()))
+    job = Unlearning(0, "original", MethodSpec("own", Custom(function=function), "code"))
+    assert job.compute(setup, None)["fitted_on_request"].tolist() == [is_stale] * setup.block

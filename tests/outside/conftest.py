@@ -1,7 +1,0 @@
-import pytest
-
-
-@pytest.fixture
-def no_pdf(monkeypatch):
-    """Typesetting takes most of an audit's time, and has its own tests."""
-    monkeypatch.setattr("audit.folder.render_pdf", lambda findings, attachments: b"")

@@ -1,0 +1,1 @@
+"""Searching a model for requested rows, and for what was fitted on them."""

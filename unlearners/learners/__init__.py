@@ -1,0 +1,1 @@
+"""The ways to train a model: ours, and a user's own."""

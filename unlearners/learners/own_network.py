@@ -1,0 +1,163 @@
+"""A learner with the user's own network, training loop or both."""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field, PrivateAttr
+from scipy.special import softmax
+from torch import Tensor, nn
+
+from unlearners.inference import logits
+from unlearners.learners.base import Learner, Unusable
+from unlearners.learners.output_kinds import Kind, kind_of_outputs
+from unlearners.learners.seeding import globally_seeded
+from unlearners.records import Records
+from unlearners.run import Run, torch_seeded
+
+_LEAST_PROBABILITY = 1e-12
+_SAMPLE_ROWS = 8
+
+
+def load_optimisers() -> None:
+    """A process's first optimiser takes seconds to import torch's compiler."""
+    parameter = torch.zeros(1, requires_grad=True)
+    torch.optim.SGD([parameter]).step()
+
+
+class AsLogits(nn.Module):
+    """Reads one logit, or probabilities, as a logit for each class."""
+
+    def __init__(self, inner: nn.Module, probabilities: bool, in_training: bool) -> None:
+        """Some networks give logits in training mode, and probabilities only in evaluation."""
+        super().__init__()
+        self.inner, self.probabilities, self.in_training = inner, probabilities, in_training
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.inner(inputs).reshape(len(inputs), -1)
+        probabilities = self.in_training if self.inner.training else self.probabilities
+        if outputs.shape[1] == 1:
+            other = 1 - outputs if probabilities else torch.zeros_like(outputs)
+            outputs = torch.cat([other, outputs], dim=1)
+        return outputs.clamp(min=_LEAST_PROBABILITY).log() if probabilities else outputs
+
+
+class OwnLearner(Learner):
+    """The settings of SGD apply wherever we train: without `loop`, and in built-in methods."""
+
+    is_built_in = False
+
+    builder: Callable[[tuple[int, ...], int], nn.Module] | None = Field(None, exclude=True)
+    """Makes the network from the shape of one input and the number of classes."""
+    loop: Callable[..., nn.Module | None] | None = Field(None, exclude=True)
+    """`loop(net, loader)` trains the net in place, or returns a trained one."""
+    scale: bool = False
+    """Whether our scaler stands in front of the network."""
+    probabilities: bool | None = None
+    """Whether the network gives probabilities. By default its outputs tell."""
+    code: str = ""
+    """Stands for the functions in a cache key."""
+
+    _sample: NDArray[np.float32] | None = PrivateAttr(None)
+    """Inputs from the last build, on which to try a model that the user's code gives back."""
+
+    def validation_errors(self, shape: tuple[int, ...]) -> list[str]:
+        errors = super().validation_errors(shape)
+        if self.loop and self.federated:
+            errors.append("train runs on all rows at once; remove it, or learner.federated")
+        return errors
+
+    def recipe(self) -> dict[str, Any]:
+        settings = {"batch_size": self.batch_size} if self.loop else super().recipe()
+        return {
+            name: value for name, value in settings.items() if value is not None and name != "code"
+        }
+
+    def build(self, records: Records, rng: np.random.Generator) -> nn.Module:
+        model = super().build(records, rng) if self.scale else self.build_network(records, rng)
+        # Of the whole data set, so that both worlds decide alike.
+        self._sample = records.all_inputs[:_SAMPLE_ROWS].float().cpu().numpy()
+        model, inputs = model.to(records.device), torch.tensor(self._sample, device=records.device)
+        with torch_seeded(rng.spawn(1)[0], records.device):  # For lazy layers.
+            kind = kind_of_outputs(model, inputs)
+        if kind in ("logits", "probabilities") and self.probabilities == (kind == "logits"):
+            raise Unusable(
+                f"learner.probabilities = {str(self.probabilities).lower()}, but the network "
+                f"gives {kind}; remove the setting"
+            )
+        return self._readable(model, inputs, kind)
+
+    def build_network(self, records: Records, rng: np.random.Generator) -> nn.Module:
+        if self.builder is None:
+            return super().build_network(records, rng)
+        with globally_seeded(rng, records.device):
+            return self._checked(self.builder(records.shape, records.classes))
+
+    async def train(self, records: Records, run: Run) -> nn.Module:
+        if self.loop is None:
+            return await super().train(records, run)
+        model, loader = (
+            self.build(records, run.rng),
+            self.make_loader(records, self.batch_size, True),
+        )
+        built_as = _reading(model)
+        with globally_seeded(run.rng, records.device):
+            returned = self.loop(self.unwrap(model).train(), loader)
+        # A loop often returns its losses. Only a model replaces the one that it was given.
+        model = self.wrap(returned if isinstance(returned, nn.Module) else None, model).eval()
+        return model if _reading(model) == built_as else self._as_built(model, records, run)
+
+    def unwrap(self, model: nn.Module) -> Any:
+        return model.inner if isinstance(model, AsLogits) else model
+
+    def wrap(self, returned: object, model: nn.Module) -> nn.Module:
+        """The user's code may have added a softmax or taken one away, so it is tried again."""
+        network = super().wrap(returned, self.unwrap(model))
+        if self._sample is None:
+            raise RuntimeError("a model was taken back before this learner had built one")
+        device = next(chain(network.parameters(), network.buffers()), torch.zeros(())).device
+        inputs = torch.tensor(self._sample, device=device)
+        try:
+            kind = kind_of_outputs(network, inputs)
+        except Exception as error:  # The user's own forward.
+            raise Unusable(f"the model that your function gave cannot run: {error!r}") from error
+        if kind == "unknown" and isinstance(model, AsLogits):
+            return AsLogits(network, model.probabilities, model.in_training)
+        return self._readable(network, inputs, "logits" if kind == "unknown" else kind)
+
+    def _readable(self, network: nn.Module, inputs: Tensor, kind: Kind) -> nn.Module:
+        if kind == "unknown" and self.probabilities is None:
+            raise Unusable(
+                "the network's outputs could be logits, probabilities or their logarithms; set "
+                "learner.probabilities to true for probabilities, or to false for logits"
+            )
+        probabilities = kind == "probabilities" or (
+            kind != "logits" and self.probabilities is not False
+        )
+        in_training = probabilities and kind_of_outputs(network, inputs, True) != "logits"
+        with torch.no_grad():
+            has_one_output = network(inputs).numel() == len(inputs)
+        if probabilities or has_one_output:
+            return AsLogits(network, probabilities, in_training).eval()
+        return network
+
+    def _as_built(self, trained: nn.Module, records: Records, run: Run) -> nn.Module:
+        """Models are stored as weights, so a softmax that the loop adds or drops is left out."""
+        model, sample = self.build(records, run.rng), records[:_SAMPLE_ROWS]
+        ours, theirs = (self.unwrap(each).state_dict() for each in (model, trained))
+        if [each.shape for each in ours.values()] == [each.shape for each in theirs.values()]:
+            self.unwrap(model).load_state_dict(dict(zip(ours, theirs.values(), strict=True)))
+            answers = (softmax(logits(each, sample), axis=1) for each in (model, trained))
+            if np.allclose(next(answers), next(answers), atol=1e-4, equal_nan=True):
+                return model
+        raise Unusable(
+            "learner.train gave another network than learner.network, with another kind of "
+            "output; have both give logits, or both probabilities"
+        )
+
+
+def _reading(model: nn.Module) -> bool | None:
+    return model.probabilities if isinstance(model, AsLogits) else None

@@ -1,1 +1,0 @@
-"""A user's own networks, training loops and scikit-learn estimators, run as they are written."""
