@@ -100,8 +100,7 @@ def _read(path: Path, seal: Seal, planted: Path) -> Array:
 
 def _method(name: str, losses: Array, coins: Coins, criteria: Criteria) -> DecoyMethod:
     evidence = coin_evidence(losses[None], coins[None])
-    outcome = judge_decoys(evidence, len(coins), criteria)
-    return DecoyMethod(name=name, bands=_bands(losses, coins), evidence=evidence, **outcome)
+    return judge_decoys(name, evidence, _bands(losses, coins), len(coins), criteria)
 
 
 def _bands(losses: Array, coins: Coins) -> list[Band]:

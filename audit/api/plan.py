@@ -10,17 +10,17 @@ import numpy as np
 from audit.bounds.betting import ceiling, runs_needed
 from audit.common.seeds import stream
 from audit.data.split import RequestNotes
-from audit.engine.experiment import Experiment
+from audit.designs.design import follow
+from audit.designs.experiment import Experiment
+from audit.engine.comparison import decide
 from audit.engine.findings import baseline, request_summary
-from audit.engine.loop import is_deterministic, jobs_for
 from audit.engine.session import Source, open_plan, open_runner
 from audit.execution.progress import bars
 from audit.execution.scheduler import Store, running, worker_count
-from audit.jobs.context import PILOT_RUNS, Setup
+from audit.jobs.context import Setup
 from audit.planning.plan import Plan
 from audit.storage.cache import Cache
 from audit.storage.files import temporary
-from audit.verdicts.method import Case
 from reports.findings import Criteria, RequestSummary
 
 PILOT_ROWS = 512
@@ -46,7 +46,18 @@ class Forecast:
 
 
 def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -> Forecast:
-    """Check everything, and time a pilot. With `trace`, look for the trace whatever that costs."""
+    """Check everything, and time a pilot.
+
+    Args:
+        settings, workers: As for `run`.
+        trace: Look for the request's trace whatever that costs. The audit reuses those runs.
+
+    Returns:
+        What the audit will cost and can show.
+
+    Raises:
+        InputError: As for `run`.
+    """
     chosen = open_plan(settings)
     criteria, count = chosen.criteria, worker_count(chosen.setup, workers)
     per_run, retraining = _pilot(chosen)
@@ -69,31 +80,30 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
 
 
 def _pilot(chosen: Plan) -> tuple[dict[str, float], float]:
-    """Seconds for each run of each method, its rivals included, and for one retraining."""
-    small, experiments = _shrunk(chosen.setup), Experiment.all_of(chosen, runs=1)
+    """Seconds for each run of each method, its references included, and for one retraining."""
+    small = _shrunk(chosen.setup)
     growth = len(chosen.setup.train) / len(small.train)
     with temporary(Path(gettempdir())) as folder, bars(shown=False) as silent:
         store = Store(small, Cache(folder))
+        experiments = Experiment.all_of(chosen, store, runs=1)
         with running(store, 1, silent) as runner:
-            runner.ensure(
-                job for each in experiments for job in each.jobs("unlearned", small.block)
-            )
-        training = baseline(experiments[0], store, "original").cost.seconds
-        per_run = {each.spec.name: _seconds(each, store, training) for each in experiments}
+            runner.ensure(job for each in experiments for job in each.jobs("unlearned"))
+        training = baseline(experiments[0], "original").cost.seconds
+        per_run = {each.spec.name: _seconds(each, training) for each in experiments}
     return {name: seconds * growth for name, seconds in per_run.items()}, training * growth
 
 
-def _seconds(experiment: Experiment, store: Store, training: float) -> float:
-    cost, method = experiment.cost(store), experiment.spec.method
+def _seconds(experiment: Experiment, training: float) -> float:
+    cost, method = experiment.cost(), experiment.spec.method
     if experiment.spec.is_control:
         return 2 * training
     if not method.reads_model:
         return cost.seconds
     # It also runs on retrained models: with the real request, and perhaps with an empty one.
-    sides, source = 2 + (experiment.reference == "empty_request"), 0.0
-    if not store.setup.learner.is_network:
-        source = training  # Estimators are not stored, so each side trains its own.
-    return sides * (cost.seconds + source) + 2 * (cost.training_seconds or 0)
+    arms, source = 2 + (experiment.reference == "empty_request"), 0.0
+    if "storable" not in experiment.store.setup.learner.capabilities:
+        source = training  # Each arm trains its own.
+    return arms * (cost.seconds + source) + 2 * (cost.training_seconds or 0)
 
 
 def _shrunk(setup: Setup) -> Setup:
@@ -110,12 +120,8 @@ def _shrunk(setup: Setup) -> Setup:
 
 def _trace(chosen: Plan, runs: int, workers: int | None) -> Literal["clear", "faint"]:
     """By the audit's own first runs, which it will find in the cache."""
-    control = Experiment.all_of(chosen, runs)[0]
     with open_runner(chosen, workers, progress=False) as runner:
-        if is_deterministic(control, runner):
-            control = replace(control, runs=PILOT_RUNS)
-            found = control.match(runner.store, control.group(runner.store, "original").outputs)
-            return "clear" if found.to_retrained > found.tolerance else "faint"
-        runner.ensure(jobs_for([control], runner))
-        case = Case(control.evidence(runner.store), chosen.criteria)
-    return "clear" if case.exceeds_tolerance else "faint"
+        (control,) = follow(decide(Experiment.all_of(chosen, runner.store)[:1], [runs]), runner)
+    case, match = control.case, control.case.evidence.match
+    is_clear = match.to_retrained > match.tolerance if match else case.exceeds_tolerance
+    return "clear" if is_clear else "faint"

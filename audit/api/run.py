@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from audit.common.files import Location, prepare
-from audit.engine.loop import carry_out
+from audit.designs.design import follow
+from audit.engine.comparison import compare
 from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
 from audit.publishing import output_folder
 from reports.findings import Findings
@@ -19,16 +20,26 @@ def run(
 ) -> Findings:
     """Audit the methods and write the report, the findings and the evidence into `out`.
 
-    `workers` is the number of processes, one for each core by default; it does not change the
-    findings. `cluster` is the address of a Ray cluster that makes the models in their place.
-    Raises `InputError`, before any training, for faults in the input.
+    Args:
+        settings: The path of an audit file, or its content as a dictionary.
+        out: The folder for the results. Those that it holds already move to `earlier`.
+        workers: Processes, one for each core by default. It does not change the findings.
+        cluster: The address of a Ray cluster that makes the models in their place.
+        progress: Whether to show progress bars on standard error.
+
+    Returns:
+        The findings, as in `findings.json`. The first of their `methods` is the control.
+
+    Raises:
+        InputError: For faults in the input, before any training, or in the user's own code.
+        Interrupted: If a worker died or a disk filled up. Finished runs are kept.
     """
     with open_cluster(cluster) as nodes:
         plan = open_plan(settings, cluster=nodes)
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
             attempt = log_attempt(plan)
-            findings, evidence = carry_out(plan, runner)
+            findings, evidence = follow(compare(plan, runner.store), runner)
     findings = attempt.finish(findings)
     output_folder.write(Path(out), findings, evidence)
     return findings

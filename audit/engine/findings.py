@@ -8,9 +8,8 @@ from typing import Literal
 import numpy as np
 
 from audit.common.hashing import PACKAGES, digest_source
-from audit.engine.experiment import Arm, Experiment
+from audit.designs.experiment import Experiment
 from audit.engine.slices import breakdown
-from audit.execution.scheduler import Store
 from audit.planning.plan import Plan
 from audit.scoring import model_outputs
 from audit.storage.keyed_hash import keyed
@@ -27,33 +26,32 @@ from reports.findings import (
 )
 
 
-def baseline(
-    experiment: Experiment, store: Store, arm: Literal["original", "retraining"]
-) -> Baseline:
-    blocks = experiment.training_blocks(store, arm)
+def baseline(experiment: Experiment, arm: Literal["original", "retraining"]) -> Baseline:
+    blocks, learner = experiment.training_blocks(arm), experiment.store.setup.learner
     return Baseline(
-        accuracy=experiment.group(store, arm).accuracy,
-        cost=model_outputs.cost(blocks, federated=bool(store.setup.learner.federated)),
+        utility=experiment.group(arm).means(experiment.plan.task),
+        cost=model_outputs.cost(blocks, federated="federation" in learner.capabilities),
         course=model_outputs.course(blocks[0]),
     )
 
 
 def assemble(
-    plan: Plan,
     experiments: list[Experiment],
-    store: Store,
     original: Baseline,
     retrained: Baseline,
     methods: list[MethodFindings],
 ) -> Findings:
-    setup, longest = plan.setup, max(experiments, key=lambda experiment: experiment.runs)
-    _index_outputs(plan, experiments, store)
+    longest = max(experiments, key=lambda experiment: experiment.runs)
+    plan, setup = longest.plan, longest.store.setup
+    keys = [[each.probed(arm).keys for arm in each.arms] for each in experiments]
+    write_index(plan.sha256, keys, setup.evaluation.labels)
     return Findings(
         criteria=plan.criteria,
+        task=plan.task,
         data=DataSummary(
             name=setup.data.name,
             sha256=keyed(setup.data_sha256),
-            classes=len(setup.data.labels.names),
+            classes=len(setup.data.classes.names) if setup.data.classes else None,
             train_rows=len(setup.split.train),
             test_rows=len(setup.split.test),
         ),
@@ -61,7 +59,7 @@ def assemble(
         learner=LearnerSummary(
             network=setup.learner.network,
             parameters=sum(parameter.numel() for parameter in setup.untrained.parameters()) or None,
-            federated=bool(setup.learner.federated),
+            federated="federation" in setup.learner.capabilities,
             settings=setup.learner.recipe(),
             starting_weights=plan.starting_weights,
         ),
@@ -70,11 +68,11 @@ def assemble(
         methods=methods,
         breakdown=breakdown(
             setup,
-            longest.group(store, "original"),
-            longest.group(store, "retraining"),
-            (experiment.group(store, "unlearned") for experiment in experiments),
+            longest.group("original"),
+            longest.group("retraining"),
+            (experiment.group("unlearned") for experiment in experiments),
         ),
-        provenance=_provenance(plan, experiments, store),
+        provenance=_provenance(plan, experiments),
     )
 
 
@@ -86,7 +84,7 @@ def request_summary(plan: Plan) -> RequestSummary:
         kind=split.kind,
         rows=len(rows),
         people=len(np.unique(data.people[rows])) if data.ids else None,
-        names=[data.labels.names[code] for code in split.classes],
+        names=plan.setup.request_names,
         not_found=len(notes.not_found),
         only_held_out=len(notes.only_held_out),
         copies=int(np.isin(retained, fingerprints[rows]).sum()),
@@ -95,25 +93,8 @@ def request_summary(plan: Plan) -> RequestSummary:
     )
 
 
-def _arms(experiment: Experiment) -> tuple[Arm, ...]:
-    return "unlearned", experiment.reference, "original", "retraining"
-
-
-def _index_outputs(plan: Plan, experiments: list[Experiment], store: Store) -> None:
-    setup = plan.setup
-    jobs = [
-        [[job.key(setup) for job in experiment.jobs(arm, setup.block)] for arm in _arms(experiment)]
-        for experiment in experiments
-    ]
-    write_index(plan.sha256, jobs, experiments[0].group(store, "original").outputs.labels)
-
-
-def _provenance(plan: Plan, experiments: list[Experiment], store: Store) -> Provenance:
-    outputs = (
-        experiment.group(store, arm).outputs
-        for experiment in experiments
-        for arm in _arms(experiment)[:2]
-    )
+def _provenance(plan: Plan, experiments: list[Experiment]) -> Provenance:
+    outputs = (each.group(arm).outputs for each in experiments for arm in each.arms[:2])
     libraries = ("unlearn-audit", "torch", "numpy", "scipy", "scikit-learn")
     return Provenance(
         created=datetime.now(UTC).replace(microsecond=0),

@@ -1,4 +1,4 @@
-"""Test accuracy by class, and by the user's group column."""
+"""Utility on the test rows by class, and by the user's group column."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -18,16 +18,16 @@ FEWEST_PEOPLE = 10
 def breakdown(
     setup: Setup, original: Group, retrained: Group, methods: Iterable[Group]
 ) -> list[Slice]:
-    test, groups = setup.split.test, chain((original, retrained), methods)
-    right = [each.share_right(len(test)) for each in groups]
+    groups = chain((original, retrained), methods)
+    means = [each.by_record.mean(axis=0, dtype=np.float64) for each in groups]
     columns: dict[Literal["class", "group"], Categorical | None] = {
-        "class": setup.data.labels,
+        "class": setup.data.classes,
         "group": setup.data.groups,
     }
     slices = []
     for kind, column in columns.items():
         for name, rows in _large_parts(column, setup) if column else ():
-            before, target, *after = (float(each[rows].mean()) for each in right)
+            before, target, *after = (float(each[rows].mean()) for each in means)
             slices.append(
                 Slice(
                     kind=kind,

@@ -9,7 +9,6 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
-import torch
 from loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
@@ -68,6 +67,8 @@ class _Immediate(Executor):
 
 @contextmanager
 def _this_process(shared: object) -> Iterator[Executor]:
+    import torch
+
     global _shared
     _shared, threads = shared, torch.get_num_threads()
     torch.set_num_threads(1)

@@ -1,23 +1,20 @@
-"""Filling the cache: each job that is missing is run once, after the job that it needs."""
+"""Filling the cache: each job that is missing is run once, after the jobs that it needs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from loky import cpu_count
 
 from audit.common.errors import AGAIN, Interrupted
 from audit.execution.local import with_shared, worker_pool
+from audit.execution.worker import Worker
 from audit.jobs.context import Setup
 from audit.jobs.job import Job
 from audit.storage.cache import Cache
-
-T = TypeVar("T")
-Item = TypeVar("Item")
 
 _SECONDS_BETWEEN_COUNTS = 5
 
@@ -42,7 +39,7 @@ class Backend(Protocol):
 
 @dataclass(frozen=True)
 class Store:
-    """What a worker holds for the whole audit."""
+    """An audit's setup, and the cache of its results."""
 
     setup: Setup
     cache: Cache
@@ -54,60 +51,47 @@ class Processes:
     size: int
 
     def start(self, job: Job) -> Future[None]:
-        return self.executor.submit(with_shared, _compute, job)
+        return self.executor.submit(
+            with_shared, Worker.compute, job.key, job.work, job.makes_models
+        )
 
     def finish(self, job: Job, future: Future[None]) -> None:
         future.result()
 
 
-def _compute(store: Store, job: Job) -> None:
-    arrays = job.compute(store.setup, store.cache)
-    for code in store.setup.code:
-        code.check()
-    store.cache[job.key(store.setup)] = arrays
-
-
 @dataclass(frozen=True)
 class Runner:
     store: Store
-    executor: Executor
+    local: Processes
     backend: Backend
+    """It makes the models. Their outputs stay here, so all other jobs are local."""
     progress: Progress
 
     def ensure(self, jobs: Iterable[Job]) -> None:
-        """Have these jobs' results in the cache."""
-        setup, cache = self.store.setup, self.store.cache
-        jobs = [job for job in jobs if job.key(setup) not in cache]
-        wanted = [*filter(None, (job.needs(setup) for job in jobs)), *jobs]
-        waiting = {key: job for job in wanted if (key := job.key(setup)) not in cache}
-        for job in waiting.values():
-            self.progress.expect(job.activity, job.size(setup))
-        needs = {
-            key: (first := job.needs(setup)) and first.key(setup) for key, job in waiting.items()
-        }
-        running: dict[Future[Any], str] = {}
-        while waiting:
-            free = (key for key in needs if needs[key] not in waiting)
-            for key in list(islice(free, max(0, 2 * self.backend.size - len(running)))):
-                running[self.backend.start(waiting[key])] = key
-                del needs[key]
+        """Have these jobs' results in the cache. What only a cached result needs is not made."""
+        missing: dict[str, Job] = {}
+        self._gather(jobs, missing)
+        for job in missing.values():
+            self.progress.expect(job.activity, job.size)
+        waiting, running = dict(missing), dict[Future[Any], Job]()
+        while missing:
+            free = (j for j in waiting.values() if not any(n.key in missing for n in j.needs))
+            for job in list(islice(free, max(0, 2 * self.backend.size - len(running)))):
+                running[self._backend_of(job).start(job)] = waiting.pop(job.key)
             done = wait(running, _SECONDS_BETWEEN_COUNTS, FIRST_COMPLETED).done
             for future in sorted(done, key=lambda each: each.exception() is not None):
-                job = waiting.pop(running.pop(future))
-                self.backend.finish(job, future)
-                self.progress.advance(job.activity, job.size(setup))
+                job = missing.pop(running.pop(future).key)
+                self._backend_of(job).finish(job, future)
+                self.progress.advance(job.activity, job.size)
 
-    def map(
-        self, activity: str, function: Callable[[Store, Item], T], items: Iterable[Item]
-    ) -> list[T]:
-        """Run a function of the stored results on this machine's workers."""
-        items = list(items)
-        self.progress.expect(activity, len(items))
-        results = []
-        for result in self.executor.map(partial(with_shared, function), items):
-            results.append(result)
-            self.progress.advance(activity, 1)
-        return results
+    def _gather(self, jobs: Iterable[Job], missing: dict[str, Job]) -> None:
+        for job in jobs:
+            if job.key not in missing and job.key not in self.store.cache:
+                self._gather(job.needs, missing)
+                missing[job.key] = job
+
+    def _backend_of(self, job: Job) -> Backend:
+        return self.backend if job.makes_models else self.local
 
 
 def worker_count(setup: Setup, wanted: int | None) -> int:
@@ -120,8 +104,9 @@ def running(
 ) -> Iterator[Runner]:
     count = worker_count(store.setup, workers)
     try:
-        with worker_pool(count, store) as executor:
-            yield Runner(store, executor, backend or Processes(executor, count), progress)
+        with worker_pool(count, Worker(store.cache, store.setup)) as executor:
+            local = Processes(executor, count)
+            yield Runner(store, local, backend or local, progress)
     except BrokenExecutor as error:
         raise Interrupted(
             f"a worker died, perhaps for lack of memory. {AGAIN}, with fewer --workers"

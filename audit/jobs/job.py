@@ -1,41 +1,21 @@
-"""A job makes one fixed block of seeds. Its result is a set of arrays, one row a seed."""
+"""A job: one result in the cache, how to make it, and the jobs whose results that takes."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from audit.common.hashing import digest
-from audit.common.seeds import stream
-from audit.jobs.context import Setup
-from audit.storage.cache import Arrays, Results
-from unlearners import Run
+from audit.storage.cache import Arrays
 
 
-@dataclass(frozen=True)
-class Job(ABC):
-    first: int
-    """The first run of the block."""
-
-    @abstractmethod
-    def description(self, setup: Setup) -> tuple[object, ...]:
-        """With the setup, it decides the result."""
-
-    def needs(self, setup: Setup) -> "Job | None":
-        return None
-
-    @property
-    @abstractmethod
-    def activity(self) -> str:
-        """What a progress bar calls it."""
-
-    @abstractmethod
-    def compute(self, setup: Setup, results: Results) -> Arrays: ...
-
-    def key(self, setup: Setup) -> str:
-        return digest(setup.sha256, type(self).__name__, self.first, self.description(setup))
-
-    def size(self, setup: Setup) -> int:
-        return setup.block
-
-    def runs(self, setup: Setup, role: str) -> list[Run]:
-        numbers = range(self.first, self.first + self.size(setup))
-        return [Run(stream(setup.seed, role, number)) for number in numbers]
+@dataclass(frozen=True, eq=False)
+class Job:
+    key: str
+    """A hash of all that decides the result."""
+    activity: str
+    """What a progress bar calls it."""
+    size: int
+    """In the units of that bar: models, or else 1."""
+    work: Callable[..., Arrays]
+    """`work(setup, results)`, or `work(results)` for a job that makes no models."""
+    needs: tuple["Job", ...] = ()
+    makes_models: bool = True
+    """If not, it runs on this machine, in a process that need not have loaded torch."""

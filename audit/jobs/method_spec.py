@@ -1,12 +1,12 @@
-"""A method as it is entered into an audit."""
+"""A method with its name and settings."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from audit.common.hashing import digest
+from audit.jobs.environment import method_source
+from reports.findings import CONTROL
 from unlearners import Method
-
-CONTROL = "none"
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class MethodSpec:
     def settings(self) -> dict[str, Any]:
         settings = self.method.model_dump(exclude={"reference"}, exclude_none=True)
         return {**settings.pop("arguments", {}), **settings}
+
+    @property
+    def source(self) -> str:
+        """Of our code for it. A receipt outlives that code, so `sha256` leaves it out."""
+        return method_source(type(self.method))
 
     @property
     def is_control(self) -> bool:

@@ -1,68 +1,51 @@
 """Jobs that try other settings on a few seeds of their own. No attack reads their models."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from torch import nn
 
+from audit.common.hashing import digest
 from audit.jobs.context import Setup
 from audit.jobs.cost import WATCHED_RUNS, CostTracker
 from audit.jobs.job import Job
+from audit.jobs.lineage import seeded_runs
 from audit.jobs.method_spec import MethodSpec
 from audit.storage.cache import Arrays, Results
-from unlearners import Learner, Run
-from unlearners.probes.outputs import held_out_accuracy
+from unlearners import Learner, Method, Run, complete
+from unlearners.probes import probe
 
 
-@dataclass(frozen=True)
-class ScheduleTrial(Job):
+def schedule_trial(setup: Setup, learner: Learner) -> Job:
     """Retraining on another schedule, to see how few rounds it really needs. Stores its course."""
-
-    learner: Learner
-
-    @property
-    def activity(self) -> str:
-        return "Tune retraining"
-
-    def description(self, setup: Setup) -> tuple[object, ...]:
-        return (self.learner.model_dump(),)
-
-    def size(self, setup: Setup) -> int:
-        return min(setup.block, WATCHED_RUNS)
-
-    def compute(self, setup: Setup, results: Results) -> Arrays:
-        tracker = CostTracker(setup, self.runs(setup, "trial"), watched=True)
-        tracker.complete(lambda _, run: self.learner.train(setup.request.retain, run), setup.layout)
-        return tracker.measurements()
+    key, size = digest(setup.sha256, "schedule", learner.model_dump()), _schedule_runs(setup)
+    return Job(key, "Tune retraining", size, partial(_retrain, learner))
 
 
-@dataclass(frozen=True)
-class CapacityTrial(Job):
-    """A method whose noise is set to cover some number of rows. Stores its accuracy."""
+def capacity_trial(setup: Setup, spec: MethodSpec) -> Job:
+    """A method whose noise is set to cover some number of rows. Stores its utility."""
+    key = digest(setup.sha256, "capacity", spec.sha256, spec.source)
+    return Job(key, "Measure deletion capacity", WATCHED_RUNS, partial(_release, spec.method))
 
-    spec: MethodSpec
 
-    @property
-    def activity(self) -> str:
-        return "Measure deletion capacity"
+def _schedule_runs(setup: Setup) -> int:
+    return min(setup.block, WATCHED_RUNS)
 
-    def description(self, setup: Setup) -> tuple[object, ...]:
-        return (self.spec.sha256,)
 
-    def size(self, setup: Setup) -> int:
-        return WATCHED_RUNS
+def _retrain(learner: Learner, setup: Setup, results: Results) -> Arrays:
+    tracker = CostTracker(setup, seeded_runs(setup, "trial", 0, _schedule_runs(setup)), True)
+    tracker.complete(lambda _, run: learner.train(setup.request.retain, run), setup.layout)
+    return tracker.measurements()
 
-    def compute(self, setup: Setup, results: Results) -> Arrays:
-        method, request = self.spec.method, setup.request.emptied()
 
-        async def release(_: int, run: Run) -> nn.Module:
-            model = await method.train(setup.learner, request.retain, request, run)
-            return await method.unlearn(model, request, setup.learner, run)
+def _release(method: Method, setup: Setup, results: Results) -> Arrays:
+    request = setup.request.emptied()
 
-        models = CostTracker(setup, self.runs(setup, "trial"), watched=False).complete(
-            release, setup.layout
-        )
-        found = [
-            held_out_accuracy(model, setup.evaluation.test, request.retain)[1] for model in models
-        ]
-        return {"accuracy": np.array(found)}
+    async def release(_: int, run: Run) -> nn.Module:
+        model = await method.train(setup.learner, request.retain, request, run)
+        return await method.unlearn(model, request, setup.learner, run)
+
+    tracker = CostTracker(setup, seeded_runs(setup, "trial", 0, WATCHED_RUNS), watched=False)
+    models = tracker.complete(release, setup.layout)
+    probed = complete(probe(model, setup.evaluation, "outputs", Run()) for model in models)
+    return {"utility": np.stack([each["utility"] for each in probed])}

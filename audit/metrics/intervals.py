@@ -1,4 +1,4 @@
-"""Student's intervals for accuracies. Runs are the unit, and the test set is taken as given."""
+"""Student's intervals for utility. Runs are the unit, and the test set is taken as given."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,27 +7,33 @@ from scipy.stats import t
 from reports.findings import Interval
 
 
-def mean_share(values: ArrayLike, confidence: float) -> Interval:
-    return _interval(np.asarray(values), confidence, least=0)
+def mean_utility(values: ArrayLike, confidence: float, is_share: bool) -> Interval:
+    return _interval(np.asarray(values), confidence, (0, 1 if is_share else np.inf))
 
 
-def accuracy_loss(retrained: ArrayLike, unlearned: ArrayLike, confidence: float) -> Interval:
-    """Of a method, from one model of each kind in each run.
+def utility_loss(
+    retrained: ArrayLike,
+    unlearned: ArrayLike,
+    confidence: float,
+    higher_is_better: bool = True,
+    is_relative: bool = False,
+) -> Interval:
+    """How much worse than retraining, as a share of retraining's mean if `is_relative`.
 
-    Runs of one accuracy may be one model, from a pinned seed, whose luck does not average out.
+    `unlearned` has a model for each retrained one, or is a single model. That has its own luck,
+    which does not average out; so may runs of one value, which a pinned seed gives.
     """
+    losses = np.subtract(retrained, unlearned) * (1 if higher_is_better else -1)
     luck = float(np.ptp(np.asarray(unlearned)) == 0)
-    return _interval(np.subtract(retrained, unlearned), confidence, least=-1, luck=luck)
-
-
-def one_models_loss(retrained: ArrayLike, accuracy: float, confidence: float) -> Interval:
-    """A prediction interval: one model has its own luck, however many retrained ones there are."""
-    return _interval(np.subtract(retrained, accuracy), confidence, least=-1, luck=1)
+    if not is_relative:
+        return _interval(losses, confidence, (-1, 1), luck)
+    unit = max(abs(float(np.mean(np.asarray(retrained)))), np.finfo(np.float32).tiny)
+    return _interval(losses / unit, confidence, (-np.inf, np.inf), luck)
 
 
 def _interval(
-    values: NDArray[np.float64], confidence: float, least: float, luck: float = 0
+    values: NDArray[np.float64], confidence: float, limits: tuple[float, float], luck: float = 0
 ) -> Interval:
     error = values.std(ddof=1) * np.sqrt(luck + 1 / len(values))
     reach, mean = t.ppf((1 + confidence) / 2, len(values) - 1) * error, values.mean()
-    return Interval(value=mean, low=max(least, mean - reach), high=min(1, mean + reach))
+    return Interval(value=mean, low=max(limits[0], mean - reach), high=min(limits[1], mean + reach))

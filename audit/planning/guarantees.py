@@ -3,12 +3,9 @@
 from dataclasses import dataclass, replace
 
 from audit.common.errors import InputError
-from audit.execution.scheduler import Store
 from audit.jobs.context import Setup
 from audit.jobs.method_spec import MethodSpec
-from audit.jobs.trials import CapacityTrial
-from audit.metrics.intervals import mean_share
-from reports.findings import Capacity, CapacityPoint, Claim, Criteria
+from reports.findings import Claim, Criteria
 
 
 @dataclass(frozen=True)
@@ -16,8 +13,8 @@ class PlannedMethod:
     spec: MethodSpec
     """Calibrated for the request and the tolerance."""
     claim: Claim | None
-    trials: dict[int, CapacityTrial]
-    """By the number of rows covered."""
+    covering: dict[int, MethodSpec]
+    """The method with its noise set to cover so many rows."""
     successive: list[float]
 
     @classmethod
@@ -41,15 +38,6 @@ class PlannedMethod:
         return cls(
             replace(spec, method=method),
             Claim.model_validate(vars(guarantee)) if guarantee else None,
-            {rows: CapacityTrial(0, replace(spec, method=each)) for rows, each in covering},
+            {rows: replace(spec, method=each) for rows, each in covering},
             [each.epsilon for each in method.successive(*given)],
         )
-
-    def capacity(self, store: Store, confidence: float) -> Capacity | None:
-        """The trials must be in the cache."""
-        accuracies = {
-            rows: mean_share(store.cache[trial.key(store.setup)]["accuracy"], confidence)
-            for rows, trial in self.trials.items()
-        }
-        points = [CapacityPoint(rows=rows, accuracy=each) for rows, each in accuracies.items()]
-        return Capacity(points=points, successive=self.successive) if points else None

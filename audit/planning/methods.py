@@ -7,8 +7,9 @@ from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
 from audit.config.settings import AuditFile
-from audit.jobs.method_spec import CONTROL, MethodSpec
+from audit.jobs.method_spec import MethodSpec
 from audit.user_code.loading import CodeFinder, UserCode
+from reports.findings import CONTROL
 from unlearners import METHODS, Custom
 
 

@@ -22,7 +22,7 @@ from audit.planning.methods import method_specs
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
 from audit.user_code.loading import CodeFinder, UserCode
-from reports.findings import Criteria, StartingWeights
+from reports.findings import Criteria, Metric, StartingWeights, TaskSummary
 from unlearners.inference import logits
 
 _GROWTH = 1.5
@@ -45,6 +45,18 @@ class Plan:
     @property
     def specs(self) -> list[MethodSpec]:
         return [each.spec for each in self.methods]
+
+    @cached_property
+    def task(self) -> TaskSummary:
+        task = self.setup.task
+        return TaskSummary(
+            name=task.name,
+            metrics=[Metric(**vars(each)) for each in task.metrics],
+            gate=task.gate,
+            gate_is_relative=task.gate_is_relative,
+            by_record=Metric(**vars(task.by_record)),
+            score=task.score,
+        )
 
     @cached_property
     def sha256(self) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attacks import Outputs
-from reports.findings import Accuracy, Channels, Checkpoint, Cost
+from reports.findings import Channels, Checkpoint, Cost, TaskSummary
 
 JobResult = Mapping[str, NDArray[Any]]
 
@@ -16,10 +16,10 @@ JobResult = Mapping[str, NDArray[Any]]
 @dataclass(frozen=True)
 class Group:
     outputs: Outputs
-    accuracies: NDArray[np.float64]
-    """[runs, the fields of `Accuracy`]."""
-    right: NDArray[np.uint8]
-    """For each run, packed bits: which test records it classifies rightly."""
+    utility: NDArray[np.float64]
+    """[runs, the task's metrics]."""
+    by_record: NDArray[Any]
+    """[runs, test records]."""
 
     @classmethod
     def join(
@@ -29,30 +29,23 @@ class Group:
             name: np.concatenate([block[f"probe/{name}"] for block in blocks])[:runs]
             for name in under("probe/", blocks[0])
         }
-        accuracies, right = arrays.pop("accuracy"), arrays.pop("right")
-        return cls(Outputs(arrays, labels), accuracies, right)
+        utility, by_record = arrays.pop("utility"), arrays.pop("by_record")
+        return cls(Outputs(arrays, labels), utility, by_record)
 
-    def share_right(self, records: int) -> NDArray[np.float64]:
-        """Of the runs, for each test record."""
-        counts = np.zeros(records)
-        for run in self.right:
-            counts += np.unpackbits(run, count=records)
-        return counts / len(self.right)
-
-    @property
-    def accuracy(self) -> Accuracy:
-        means = map(_or_none, self.accuracies.mean(axis=0))
-        return Accuracy.model_validate(dict(zip(Accuracy.model_fields, means, strict=True)))
-
-    @property
-    def retained_accuracy(self) -> NDArray[np.float64]:
-        return self.accuracies[:, list(Accuracy.model_fields).index("retained_classes")]
+    def means(self, task: TaskSummary) -> dict[str, float | None]:
+        means = map(_or_none, self.utility.mean(axis=0))
+        return {metric.name: mean for metric, mean in zip(task.metrics, means, strict=True)}
 
     @property
     def diverged(self) -> int:
         """Runs with NaN or +∞ among their logits. −∞ is a probability of zero, and no fault."""
         logits = (self.outputs.arrays[name] for name in ("forget", "retain", "test"))
         return int(np.any([~(each < np.inf).all(axis=(1, 2)) for each in logits], axis=0).sum())
+
+
+def gated(utility: NDArray[np.float64], task: TaskSummary) -> NDArray[np.float64]:
+    """Of [runs, metrics], the metric that gates a verdict."""
+    return utility[:, [metric.name for metric in task.metrics].index(task.gate)]
 
 
 def aligned(worlds: list[Outputs]) -> list[Outputs]:

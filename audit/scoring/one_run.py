@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from attacks import one_run
+from attacks import Outputs, one_run
 from attacks.arrays import Array
 from attacks.one_run import Coins
 from audit.bounds import one_run as bound
@@ -29,6 +30,16 @@ def coin_evidence(scores: Array, coins: Coins, shadows: int = 0) -> CoinEvidence
     """What `coin_bound` rests on, in a form that can be published."""
     ratios = bound.run_evidence(list(guess_coins(scores, coins, shadows)), coins[shadows:])
     return CoinEvidence(heads=coins[shadows:].sum(axis=1).tolist(), log_ratios=ratios.tolist())
+
+
+def pool_evidence(
+    models: Outputs, members: NDArray[np.int64], coins: list[Coins], shadows: int
+) -> CoinEvidence:
+    """A member's score is the mean of its rows', and `members` says whose each row is."""
+    by_row = models.observed("forget", "score")
+    assert by_row is not None
+    scores = np.stack([np.bincount(members, run) for run in by_row]) / np.bincount(members)
+    return coin_evidence(scores, np.stack(coins), shadows)
 
 
 def bound_from(evidence: CoinEvidence, members: int, criteria: Criteria) -> Bound:

@@ -72,13 +72,18 @@ def judge_match(found: Match) -> tuple[Verdict, list[Reason]]:
 def _scales(models: Outputs, *others: str) -> Scales:
     """Probabilities show a changed answer, and their logarithms a masked class."""
     with np.errstate(invalid="ignore"):
-        logarithms = [log_softmax(models.arrays[name], axis=2) for name in _RECORDS]
         scales = [
             [views.predictions(models, name) for name in _RECORDS],
-            [np.fmax(each, _LEAST_LOG_PROBABILITY) for each in logarithms],
+            [_unsquashed(models, name) for name in _RECORDS],
             *([np.nan_to_num(models.arrays[name])] for name in others if name in models.arrays),
         ]
     return [[views.values(each).astype(np.float64) for each in scale] for scale in scales]
+
+
+def _unsquashed(models: Outputs, name: str) -> NDArray[np.floating]:
+    if name not in models.labels:
+        return np.nan_to_num(models.arrays[name])
+    return np.asarray(np.fmax(log_softmax(models.arrays[name], axis=2), _LEAST_LOG_PROBABILITY))
 
 
 def _distances(

@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
 
+from attacks import Outputs
+from audit.scoring.model_outputs import aligned
+from audit.scoring.prequential import score_pairs
 from reports.findings import Claim, Match, Part, Reason, Reference
 from reports.findings.migration import migrated_evidence
 
 StoredScores = dict[str, list[tuple[float, float]]]
-"""For each attack and pair, the log-odds of "unlearned" for the unlearned model and its rival."""
+"""For each attack and pair, the log-odds of "unlearned" for the unlearned model and its reference."""
 
 
 class Traces(Part):
@@ -25,13 +28,22 @@ class Traces(Part):
     """Which unlearned models give exactly the outputs of an original one."""
 
 
+class UtilityEvidence(Part):
+    """The metric that gates the verdict, for each run."""
+
+    method: list[float]
+    retraining: list[float]
+    higher_is_better: bool
+    is_relative: bool
+
+
 class MethodEvidence(Part):
     name: str
     reference: Reference
     claim: Claim | None
     match: Match | None = None
     sent: bool = False
-    """Whether someone else trained the models. The lists of accuracies are then empty."""
+    """Whether someone else trained the models."""
     caveats: list[Reason] = Field(default_factory=list)
     """Why the runs cannot be taken as independent, so that their scores decide nothing."""
     undeclared_weights: list[str] = Field(default_factory=list)
@@ -40,14 +52,14 @@ class MethodEvidence(Part):
     traces: Traces | None = None
     """Null without a control, with too few runs, and under procedure 1."""
     against_reference: StoredScores
-    against_retraining: StoredScores | None
+    against_retraining: StoredScores | None = None
     """Null where that is the reference."""
-    against_real_request: StoredScores | None
-    """The rivals are retrained models that were given the real request. Null if not run."""
-    retained_accuracy: list[float]
-    retraining_accuracy: list[float]
-    diverged_runs: int
-    diverged_references: int
+    against_real_request: StoredScores | None = None
+    """The references are retrained models that were given the real request. Null if not run."""
+    utility: UtilityEvidence | None = None
+    """Null where someone else trained the models."""
+    diverged_runs: int = 0
+    diverged_references: int = 0
     stored_rows: int = 0
     """The most forgotten rows that one of its models still holds."""
     fitted_on_request: bool = False
@@ -66,6 +78,11 @@ class Evidence(Part):
 
 def stored(scores: dict[str, NDArray[np.float64]]) -> StoredScores:
     return {name: list(map(tuple, odds.tolist())) for name, odds in scores.items()}
+
+
+def attack_scores(*worlds: Outputs) -> StoredScores:
+    """Of unlearned models and their references, then perhaps of the originals and retrained."""
+    return stored(score_pairs(*aligned(list(worlds))))
 
 
 def arrays(scores: StoredScores) -> dict[str, NDArray[np.float64]]:

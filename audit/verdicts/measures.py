@@ -1,64 +1,61 @@
-"""What the evidence alone says of a method, as fields of its findings."""
+"""A method's assessment: all that follows from its evidence, beside what its outputs describe."""
 
-from typing import Any
-
-from audit.metrics.intervals import mean_share
+from audit.metrics.description import Description
+from audit.metrics.intervals import mean_utility
 from audit.scoring import describe
 from audit.verdicts.evidence import StoredScores, arrays
 from audit.verdicts.method import Case, judge
-from reports.findings import BoundCurve
+from reports.findings import Assessment, BoundCurve, Interval, TaskSummary
+
+DESCRIBED = frozenset({"distance", "diagnostics", "exposure"})
+"""The fields of an assessment that the evidence does not give."""
 
 
-def from_evidence(case: Case, control: Case) -> dict[str, Any]:
-    accuracy = mean_share(case.evidence.retained_accuracy, case.criteria.confidence)
-    return assessed(case, control) | {
-        "retained_accuracy": accuracy,
-        "accuracy_loss": case.accuracy_loss,
-    }
-
-
-def assessed(case: Case, control: Case | None) -> dict[str, Any]:
-    """The fields that need no accuracies."""
+def assess(case: Case, control: Case | None, described: Description | None = None) -> Assessment:
+    """Where the runs are no independent trials, it has no bound and no figure of any attack."""
     evidence, (verdict, reasons) = case.evidence, judge(case, control)
-    return (_bounds(case) if case.has_trials else _no_bounds()) | {
-        "name": evidence.name,
-        "verdict": verdict,
-        "reasons": reasons,
-        "reference": evidence.reference,
-        "epsilon_proven": case.epsilon_proven,
-        "claim": evidence.claim,
-        "match": evidence.match,
-        "runs": case.runs,
-        "stopped_early": case.runs < case.criteria.runs and not (evidence.match or evidence.sent),
-        "diverged_runs": evidence.diverged_runs,
-    }
+    levels = case.criteria.delta, case.criteria.confidence
+    scores = arrays(evidence.against_reference) if case.has_trials else None
+
+    def bound(stored: StoredScores | None) -> BoundCurve | None:
+        if not (stored and case.has_trials):
+            return None
+        return describe.describe_bound(arrays(stored), *levels, evidence.priors)
+
+    deciding = bound(evidence.against_reference)
+    return Assessment(
+        name=evidence.name,
+        verdict=verdict,
+        reasons=reasons,
+        reference=evidence.reference,
+        epsilon_lower=deciding and deciding.epsilon_lower,
+        epsilon_ceiling=deciding and deciding.epsilon_ceiling,
+        epsilon_proven=case.epsilon_proven,
+        claim=evidence.claim,
+        match=evidence.match,
+        curve=deciding.curve if deciding else [],
+        runs=case.runs,
+        stopped_early=case.runs < case.criteria.runs and not (evidence.match or evidence.sent),
+        diverged_runs=evidence.diverged_runs,
+        against_retraining=bound(evidence.against_retraining) or deciding,
+        memory=bound(evidence.against_real_request),
+        epsilon_gaussian=describe.gaussian_estimate(scores, *levels, evidence.priors)
+        if scores
+        else None,
+        epsilon_clopper_pearson=describe.clopper_pearson(scores, *levels, evidence.priors)
+        if scores
+        else None,
+        distance=described and described.distance,
+        attacks=describe.describe_attacks(scores, *levels) if scores else [],
+        diagnostics=described and described.diagnostics,
+        exposure=described and described.exposure,
+    )
 
 
-def _bounds(case: Case) -> dict[str, Any]:
-    evidence, levels = case.evidence, (case.criteria.delta, case.criteria.confidence)
-
-    def bound(scores: StoredScores | None) -> BoundCurve | None:
-        return describe.describe_bound(arrays(scores), *levels, evidence.priors) if scores else None
-
-    scores = arrays(evidence.against_reference)
-    deciding = describe.describe_bound(scores, *levels, evidence.priors)
-    return dict(deciding) | {
-        "against_retraining": bound(evidence.against_retraining) or deciding,
-        "memory": bound(evidence.against_real_request),
-        "epsilon_gaussian": describe.gaussian_estimate(scores, *levels, evidence.priors),
-        "epsilon_clopper_pearson": describe.clopper_pearson(scores, *levels, evidence.priors),
-        "attacks": describe.describe_attacks(scores, *levels),
-    }
-
-
-def _no_bounds() -> dict[str, Any]:
-    return {
-        "epsilon_lower": None,
-        "epsilon_ceiling": None,
-        "curve": [],
-        "against_retraining": None,
-        "memory": None,
-        "epsilon_gaussian": None,
-        "epsilon_clopper_pearson": None,
-        "attacks": [],
-    }
+def utility_of(case: Case, task: TaskSummary) -> tuple[Interval, Interval]:
+    """The gated metric, and how much of it is lost beside retraining."""
+    if not (case.evidence.utility and case.utility_loss):
+        raise ValueError(f"the evidence of {case.evidence.name} holds no utility")
+    is_share = task.metric(task.gate).is_share
+    mean = mean_utility(case.evidence.utility.method, case.criteria.confidence, is_share)
+    return mean, case.utility_loss

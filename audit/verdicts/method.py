@@ -7,7 +7,7 @@ from math import ceil, exp
 
 from audit.bounds.advantage import advantage
 from audit.bounds.betting import lower_bound, runs_needed
-from audit.metrics.intervals import accuracy_loss
+from audit.metrics.intervals import utility_loss
 from audit.verdicts.deterministic import judge_match
 from audit.verdicts.evidence import MethodEvidence, arrays
 from audit.verdicts.traces import lapses
@@ -26,8 +26,8 @@ class Case:
 
     @property
     def runs(self) -> int:
-        scores = self.evidence.against_reference.values()
-        return len(next(iter(scores)) if self.evidence.sent else self.evidence.retained_accuracy)
+        utility, scores = self.evidence.utility, self.evidence.against_reference.values()
+        return len(utility.method if utility else next(iter(scores)))
 
     @property
     def has_trials(self) -> bool:
@@ -56,9 +56,11 @@ class Case:
         return self.epsilon_lower > self.criteria.epsilon
 
     @cached_property
-    def accuracy_loss(self) -> Interval:
-        evidence, confidence = self.evidence, self.criteria.confidence
-        return accuracy_loss(evidence.retraining_accuracy, evidence.retained_accuracy, confidence)
+    def utility_loss(self) -> Interval | None:
+        if not (found := self.evidence.utility):
+            return None
+        kind = found.higher_is_better, found.is_relative
+        return utility_loss(found.retraining, found.method, self.criteria.confidence, *kind)
 
     @cached_property
     def advantage(self) -> tuple[float, float]:
@@ -90,10 +92,12 @@ def judge(case: Case, control: Case | None) -> tuple[Verdict, list[Reason]]:
     return "passed", [Reason(cause="nothing_detected", figures=figures)]
 
 
-def lost_accuracy(loss: Interval, criteria: Criteria) -> list[Reason]:
-    figures = dict(loss) | {"allowed": criteria.max_accuracy_loss}
-    is_lost = loss.low > criteria.max_accuracy_loss
-    return [Reason(cause="accuracy_loss", figures=figures)] if is_lost else []
+def lost_utility(loss: Interval | None, criteria: Criteria) -> list[Reason]:
+    if loss is None or loss.low <= criteria.allowed_loss:
+        return []
+    figures = dict(loss) | {"allowed": criteria.allowed_loss}
+    detail = "" if criteria.max_error_increase is None else "relative"
+    return [Reason(cause="accuracy_loss", detail=detail, figures=figures)]
 
 
 def _failures(case: Case) -> Iterator[Reason]:
@@ -111,8 +115,7 @@ def _failures(case: Case) -> Iterator[Reason]:
     if claim and (strict := case.bound(claim.delta, strictly)) > claim.epsilon:
         figures = {"confidence": strictly, "epsilon": strict, "claim": claim.epsilon}
         yield Reason(cause="exceeds_claim", figures=figures)
-    if not evidence.sent:
-        yield from lost_accuracy(case.accuracy_loss, criteria)
+    yield from lost_utility(case.utility_loss, criteria)
 
 
 def _obstacles(case: Case) -> Iterator[Reason]:

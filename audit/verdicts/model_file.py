@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from audit.verdicts.deterministic import judge_match
-from audit.verdicts.method import CLAIM_CONFIDENCE, lost_accuracy
+from audit.verdicts.method import CLAIM_CONFIDENCE, lost_utility
 from audit.verdicts.rank_test import references_needed
 from audit.verdicts.traces import predicted_reach
 from reports.findings import (
@@ -29,7 +29,7 @@ class FileCase:
     criteria: Criteria
     method: MethodFindings
     test: Ranks | Match
-    accuracy_loss: Interval
+    utility_loss: Interval
     receipt: ReceiptStatus = "absent"
     stored_rows: int = 0
     fitted_on_request: bool = False
@@ -75,7 +75,7 @@ def _failures(case: FileCase, outcome: _Outcome) -> Iterator[Reason]:
         yield Reason(cause="method_failed", names=[each.cause for each in case.method.reasons])
     # A model that numbers its classes otherwise only seems inaccurate.
     if case.receipt == "matches" or outcome.reason.cause not in ("other_recipe", "matches_neither"):
-        yield from lost_accuracy(case.accuracy_loss, case.criteria)
+        yield from lost_utility(case.utility_loss, case.criteria)
 
 
 def _obstacles(case: FileCase) -> Iterator[Reason]:

@@ -94,7 +94,7 @@ def _position(
     if not (unit := held_out[0].mean() - zero) > 0:
         return None
     value, values = ((trace(each) - zero) / unit for each in (own, of_references[_RANKED]))
-    if not np.any(model.arrays["forget"].argmax(axis=2) == model.labels["forget"]):
+    if (right := model.observed("forget", "correct")) is not None and not right.any():
         # How firmly a model rules out a class that it never saw depends on its recipe.
         value = np.minimum(value, 0.5)
     usual = of_references.arrays["test"]

@@ -11,7 +11,7 @@ from audit.publishing.checks import Check, compared, differences
 from audit.scoring.one_run import bound_from
 from audit.verdicts.decoys import judge_decoys
 from audit.verdicts.evidence import Evidence
-from audit.verdicts.measures import assessed, from_evidence
+from audit.verdicts.measures import DESCRIBED, assess, utility_of
 from audit.verdicts.method import Case
 from audit.verdicts.model_file import FileCase, judge_file
 from audit.verdicts.procedure import PROCEDURE, TOLERANCE
@@ -91,10 +91,9 @@ def _methods(findings: Findings | ScoreFindings, evidence: Evidence) -> Iterator
     cases = [Case(each, findings.criteria) for each in evidence.methods]
     control = cases[0] if cases[0].evidence.name == CONTROL else None
     for index, (method, case) in enumerate(zip(findings.methods, cases, strict=False)):
+        expected = {n: each for n, each in assess(case, control) if n not in DESCRIBED}
         if isinstance(findings, Findings):
-            expected = from_evidence(case, cases[0])
-        else:
-            expected = assessed(case, control)
+            expected["gated_utility"], expected["utility_loss"] = utility_of(case, findings.task)
         part = "The control, without unlearning" if case is control else f"Method {method.name}"
         yield from _judgement(findings, part, method, expected, f"methods[{index}]")
 
@@ -112,7 +111,8 @@ def _coins(findings: Findings) -> Iterator[Check]:
 
 def _decoys(findings: DecoyFindings) -> Iterator[Check]:
     for index, method in enumerate(findings.methods):
-        expected = judge_decoys(method.evidence, findings.seal.pool, findings.criteria)
+        given = method.name, method.evidence, method.bands, findings.seal.pool
+        expected = dict(judge_decoys(*given, findings.criteria))
         yield from _judgement(
             findings, f"Method {method.name}", method, expected, f"methods[{index}]"
         )
@@ -133,7 +133,7 @@ def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
         criteria,
         findings.methods[-1],
         test,
-        certificate.accuracy_loss,
+        certificate.utility_loss,
         certificate.receipt,
         certificate.stored_rows,
         bool(certificate.fitted_on_request),

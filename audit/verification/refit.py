@@ -4,14 +4,13 @@ from attacks import Outputs
 from audit.common.errors import InputError
 from audit.publishing.attachments import Attachments
 from audit.publishing.checks import Check, compared, differences
-from audit.scoring.model_outputs import Group, aligned
-from audit.scoring.prequential import score_pairs
+from audit.scoring.model_outputs import Group
 from audit.storage.cache import Cache
 from audit.storage.files import cache_folder, place
 from audit.storage.keyed_hash import key_path
 from audit.storage.output_index import outputs_sha256, read_index
 from audit.storage.private_cache import SHA256
-from audit.verdicts.evidence import stored
+from audit.verdicts.evidence import attack_scores
 from audit.verdicts.procedure import REFIT_TOLERANCE
 from reports.findings import Findings
 
@@ -45,8 +44,8 @@ def _refitted(findings: Findings, attachments: Attachments) -> list[str]:
     if not len(jobs) == len(methods) == len(findings.methods):
         return ["the cache holds the outputs of another number of methods"]
 
-    def outputs(index: int, sides: slice) -> list[Outputs]:
-        blocks = ([cache[key] for key in keys] for keys in jobs[index][sides])
+    def outputs(index: int, arms: slice) -> list[Outputs]:
+        blocks = ([cache[key] for key in keys] for keys in jobs[index][arms])
         return [Group.join(each, findings.methods[index].runs, labels).outputs for each in blocks]
 
     hashed = (world for index in range(len(jobs)) for world in outputs(index, slice(2)))
@@ -54,7 +53,7 @@ def _refitted(findings: Findings, attachments: Attachments) -> list[str]:
         return ["the cached outputs, or the key, are not those that the findings were made with"]
     found: list[str] = []
     for index, method in enumerate(methods):
-        again = stored(score_pairs(*aligned(outputs(index, slice(None)))))
+        again = attack_scores(*outputs(index, slice(None)))
         path = f"methods[{index}].against_reference"
         found += differences(
             method.against_reference, again, path, "a refit gives", REFIT_TOLERANCE

@@ -81,10 +81,7 @@ class Cluster:
 
             return Machine.here(device)
 
-        try:
-            found: Machine = outcome(self.submit(device, survey))
-        except ImportError as error:
-            raise InputError(f"a node lacks {error.name}; install unlearn-audit on all") from error
+        found: Machine = outcome(self.submit(device, survey))
         node.check(found, replace(found, software=software()), "a node")
         return found
 
@@ -124,15 +121,11 @@ class Nodes:
 
     def start(self, job: Job) -> Future[Arrays]:
         setup, cache = self.store.setup, self.store.cache
-        keys = [source.key(setup)] if (source := job.needs(setup)) else []
-        given = self.inputs, cloudpickle.dumps(job), {key: cache[key] for key in keys}
+        given = self.inputs, cloudpickle.dumps(job.work), {n.key: cache[n.key] for n in job.needs}
         return self.cluster.submit(setup.machine.device, node.compute, *given)
 
     def finish(self, job: Job, future: Future[Arrays]) -> None:
-        try:
-            self.store.cache[job.key(self.store.setup)] = outcome(future)
-        except ImportError as error:
-            raise InputError(f"a node lacks {error.name}; install it on all") from error
+        self.store.cache[job.key] = outcome(future)
 
 
 def outcome(future: Future[Any]) -> Any:
@@ -141,6 +134,8 @@ def outcome(future: Future[Any]) -> Any:
     except RayTaskError as error:
         if isinstance(error.cause, InputError):
             raise error.cause from None
+        if isinstance(error.cause, ImportError):
+            raise InputError(f"a node lacks {error.cause.name}; install it on all") from error
         raise error.cause from error
 
 

@@ -20,9 +20,9 @@ NodeInputs = tuple["ray.ObjectRef[CodeBundle]", "ray.ObjectRef[Setup]"]
 """The bundle and the setup, which may be readable only once the bundle is unpacked."""
 
 
-def compute(inputs: NodeInputs, job: bytes, stored: dict[str, Arrays]) -> Arrays:
+def compute(inputs: NodeInputs, work: bytes, stored: dict[str, Arrays]) -> Arrays:
     setup, _ = _settle(inputs)
-    arrays: Arrays = pickle.loads(job).compute(setup, stored)
+    arrays: Arrays = pickle.loads(work)(setup, stored)
     return arrays
 
 
