@@ -9,7 +9,8 @@ from reports.findings import AnyFindings
 
 def findings_schema() -> str:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "findings.json"}
-    return json.dumps(dialect | TypeAdapter(AnyFindings).json_schema(), indent=1) + "\n"
+    schema = TypeAdapter(AnyFindings).json_schema(mode="serialization")
+    return json.dumps(dialect | schema, indent=1) + "\n"
 
 
 if __name__ == "__main__":

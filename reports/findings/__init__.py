@@ -53,7 +53,6 @@ from reports.findings.method import (
 )
 from reports.findings.terms import (
     CONTROL,
-    Accuracy,
     Cause,
     Family,
     Interval,
@@ -63,6 +62,7 @@ from reports.findings.terms import (
     ThreatModel,
     Verdict,
 )
+from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
 AnyFindings = Findings | ScoreFindings | DecoyFindings
 """Told apart in `findings.json` by `kind`."""
@@ -103,8 +103,10 @@ __all__ = [
     "Interval",
     "LearnerSummary",
     "Match",
+    "Measured",
     "Membership",
     "MethodFindings",
+    "Metric",
     "Part",
     "Position",
     "Predecessor",
@@ -125,6 +127,7 @@ __all__ = [
     "SpeedUp",
     "StartingWeights",
     "Submission",
+    "TaskSummary",
     "ThreatModel",
     "Verdict",
 ]

@@ -50,7 +50,7 @@ class Membership(Part):
 
 
 class Histogram(Part):
-    """Shares of the margins ln p(true class) − ln p(any other) on the forgotten records."""
+    """Shares of the task's score on the forgotten records. A classifier's is the margin."""
 
     edges: list[float]
     unlearned: list[float]

@@ -1,8 +1,8 @@
 """The findings of an audit that trained its own models, and perhaps judged one file."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from reports.findings.assessment import Match
 from reports.findings.conditions import (
@@ -13,7 +13,8 @@ from reports.findings.conditions import (
     RequestSummary,
 )
 from reports.findings.method import Baseline, MethodFindings
-from reports.findings.terms import Accuracy, Interval, Part, Reason, Record, Verdict
+from reports.findings.terms import Part, Reason, Record, Verdict
+from reports.findings.utility import Gated, TaskSummary
 
 
 class Position(Part):
@@ -54,7 +55,7 @@ class Ranks(Part):
 ReceiptStatus = Literal["matches", "differs", "absent", "edited", "unauthenticated"]
 
 
-class Certificate(Part):
+class Certificate(Gated):
     """The judgement of one model file. The audit of its method is the last of `methods`."""
 
     model_name: str
@@ -73,12 +74,10 @@ class Certificate(Part):
     """Whether a scaler or the like in the file was fitted on them. Null under procedure 1."""
     unjudged: int | None = None
     """Tensors, tables and texts in the file that are no part of the tested model. Likewise."""
-    accuracy: Accuracy
-    accuracy_loss: Interval
 
 
 class Slice(Part):
-    """Mean test accuracy on one class, or one value of the user's group column."""
+    """The mean of the task's `by_record` on one class, or one value of the group column."""
 
     kind: Literal["class", "group"]
     name: str
@@ -92,6 +91,7 @@ class Slice(Part):
 class Findings(Record):
     kind: Literal["audit"] = "audit"
     criteria: Criteria
+    task: TaskSummary
     data: DataSummary
     request: RequestSummary
     learner: LearnerSummary
@@ -105,3 +105,13 @@ class Findings(Record):
     """Classes and groups with at least ten people in the test set."""
     certificate: Certificate | None = None
     provenance: Provenance
+
+    @model_validator(mode="after")
+    def _measured_as_the_task_says(self) -> Self:
+        names = {metric.name for metric in self.task.metrics}
+        for part in (self.original, self.retrained, *self.methods, self.certificate):
+            if part and part.utility.keys() != names:
+                raise ValueError(f"utility has {sorted(part.utility)}; the task, {sorted(names)}")
+        if self.task.gate_is_relative != (self.criteria.max_error_increase is not None):
+            raise ValueError("max_error_increase must be set exactly where the gate is relative")
+        return self

@@ -28,6 +28,8 @@ class Criteria(Part):
     delta: float
     confidence: float
     max_accuracy_loss: float
+    max_error_increase: float | None = None
+    """In its place where the task's gate is relative: a share of retraining's error."""
     runs: int
     """The budget: the most unlearned models per method, and as many retrained ones."""
     stop_early: bool
@@ -35,12 +37,19 @@ class Criteria(Part):
     seed: int
     coins: CoinCriteria | None = None
 
+    @property
+    def allowed_loss(self) -> float:
+        """The limit on `utility_loss`."""
+        relative = self.max_error_increase
+        return self.max_accuracy_loss if relative is None else relative
+
 
 class DataSummary(Part):
     name: str
     sha256: str
     """Keyed, so that it cannot be used to test a guess at a row."""
-    classes: int
+    classes: int | None
+    """Null where the targets are no classes."""
     train_rows: int
     test_rows: int
 

@@ -52,7 +52,13 @@ class SentMethod(Assessment):
     accuracy: SentAccuracy
 
 
-class ScoreFindings(Record):
+class _OfNoFile(Record):
+    @property
+    def certificate(self) -> None:
+        """No model file was judged."""
+
+
+class ScoreFindings(_OfNoFile):
     """An audit of outputs alone."""
 
     kind: Literal["scores"] = "scores"
@@ -97,7 +103,7 @@ class SealSummary(Part):
     trained_on: int
 
 
-class DecoyFindings(Record):
+class DecoyFindings(_OfNoFile):
     """An audit of one training run, by decoys that were planted before it."""
 
     kind: Literal["decoys"] = "decoys"

@@ -1,9 +1,10 @@
 """What is known besides of a method that the audit ran itself."""
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, ValidationInfo, computed_field, field_validator
 
 from reports.findings.assessment import Assessment
-from reports.findings.terms import Accuracy, Interval, Part
+from reports.findings.terms import Interval, Part
+from reports.findings.utility import Gated, Measured
 
 
 class CoinEvidence(Part):
@@ -41,12 +42,14 @@ class Cost(Part):
 
 class CapacityPoint(Part):
     rows: int
-    accuracy: Interval
-    """On the retained classes, with the noise set to cover so many rows."""
+    utility: Interval
+    """In the task's gate, with the noise set to cover so many rows."""
+    accuracy: Interval | None = None
+    """`utility` for a classifier, else null. The method's findings fill it in."""
 
 
 class Capacity(Part):
-    """What covering more deletions costs: accuracy at a fixed ε, or ε at a fixed noise."""
+    """What covering more deletions costs: utility at a fixed ε, or ε at a fixed noise."""
 
     points: list[CapacityPoint]
     successive: list[float]
@@ -84,24 +87,40 @@ class Channels(Part):
     layer_widths: list[int]
 
 
-class Baseline(Part):
-    accuracy: Accuracy
+class Baseline(Measured):
     cost: Cost
     course: list[Checkpoint] = Field(default_factory=list)
 
 
-class MethodFindings(Assessment):
+class MethodFindings(Gated, Assessment):
     description: str
     settings: dict[str, JsonValue]
     capacity: Capacity | None = None
-    accuracy: Accuracy
-    retained_accuracy: Interval
-    """`accuracy.retained_classes`, with its interval."""
-    accuracy_loss: Interval
-    """Plain retraining's `retained_classes` accuracy minus this method's."""
+    gated_utility: Interval
+    """The task's gate, with its interval."""
     cost: Cost
     course: list[Checkpoint] = Field(default_factory=list)
     speed_up: SpeedUp | None = None
     """Null unless the method trains in federated rounds."""
     channels: Channels | None = None
     coins: CoinAudit | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def retained_accuracy(self) -> Interval | None:
+        """`gated_utility` for a classifier, else null."""
+        return self.gated_utility if self.accuracy else None
+
+    @field_validator("capacity")
+    @classmethod
+    def _with_accuracy(cls, capacity: Capacity | None, info: ValidationInfo) -> Capacity | None:
+        if capacity is None:
+            return None
+        is_accuracy = Measured(utility=info.data.get("utility", {})).accuracy is not None
+        points = []
+        for point in capacity.points:
+            derived = point.utility if is_accuracy else None
+            if "accuracy" in point.model_fields_set and point.accuracy != derived:
+                raise ValueError("accuracy differs from the utility that it derives from")
+            points.append(point.model_copy(update={"accuracy": derived}))
+        return capacity.model_copy(update={"points": points})

@@ -13,6 +13,27 @@ _PRIORS_OF_FORMAT_1 = {
 }
 """Its bounds were computed with these, and it did not store them."""
 
+_ACCURACY = {"higher_is_better": True, "is_share": True}
+_TASK_OF_FORMAT_1 = {
+    "name": "classification",
+    "metrics": [
+        {"name": "forget", "title": "Forgotten rows", **_ACCURACY},
+        {"name": "retain", "title": "Retained rows", **_ACCURACY},
+        {"name": "test", "title": "Test rows", **_ACCURACY},
+        {"name": "retained_classes", "title": "Retained classes", **_ACCURACY},
+        {"name": "forgotten_classes", "title": "Forgotten classes", **_ACCURACY},
+    ],
+    "gate": "retained_classes",
+    "gate_is_relative": False,
+    "by_record": {"name": "accuracy", "title": "Accuracy", **_ACCURACY},
+    "score": "Log-odds of the true class",
+}
+_UTILITY_NAMES = {
+    "accuracy": "utility",
+    "retained_accuracy": "gated_utility",
+    "accuracy_loss": "utility_loss",
+}
+
 
 def migrated_findings(stored: Any) -> Any:
     if not _is_format(stored, 1):
@@ -24,7 +45,19 @@ def migrated_findings(stored: Any) -> Any:
     for certificate in certificates:
         if certificate.get("receipt") == "matches":
             certificate["receipt"] = "unauthenticated"
+    if findings.get("kind", "audit") == "audit":
+        findings["task"] = _TASK_OF_FORMAT_1
+        _name_utility(findings)
     return findings
+
+
+def _name_utility(findings: dict[str, Any]) -> None:
+    methods = _records(findings.get("methods"))
+    others = _records([findings.get(name) for name in ("original", "retrained", "certificate")])
+    capacities = _records([method.get("capacity") for method in methods])
+    points = [point for capacity in capacities for point in _records(capacity.get("points"))]
+    for part in (*methods, *others, *points):
+        part |= {new: part[old] for old, new in _UTILITY_NAMES.items() if old in part}
 
 
 def migrated_evidence(stored: Any) -> Any:
@@ -34,6 +67,14 @@ def migrated_evidence(stored: Any) -> Any:
     for method in _records(evidence.get("methods")):
         _keep_as_issued(method.get("caveats"))
         method["priors"] = _PRIORS_OF_FORMAT_1
+        utility = {
+            "method": method.pop("retained_accuracy", None),
+            "retraining": method.pop("retraining_accuracy", None),
+            "higher_is_better": True,
+            "is_relative": False,
+        }
+        sent = method.get("sent") and not (utility["method"] or utility["retraining"])
+        method["utility"] = None if sent else utility
     return evidence
 
 

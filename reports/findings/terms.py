@@ -103,15 +103,3 @@ class Reason(Part):
     def text(self) -> str:
         """Whole sentences with the figures and, for an inconclusive verdict, the remedy."""
         return str(import_module("reports.text.reasons").worded(self))
-
-
-class Accuracy(Part):
-    """Mean accuracy over runs, as fractions."""
-
-    forget: float
-    retain: float
-    test: float
-    retained_classes: float
-    """Balanced test accuracy on the classes that remain."""
-    forgotten_classes: float | None = None
-    """Test accuracy on the classes that are gone; null where the test set has none."""

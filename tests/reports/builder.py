@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import norm
 
 from reports import findings as schema
+from reports.findings.migration import migrated_findings
 
 FIGURES = {
     **{"tolerance": 1, "confidence": 0.999, "claim": 0.5, "advantage": 0.3, "more": 64},
@@ -21,6 +22,8 @@ CAUSES = {
     "inconclusive": "too_few_runs",
 }
 
+CLASSIFICATION = migrated_findings({"format_version": 1})["task"]
+
 
 def reason(cause, detail="", **figures):
     return schema.Reason(cause=cause, detail=detail, figures=FIGURES | figures)
@@ -31,7 +34,7 @@ def around(value, reach=0.05):
 
 
 def accuracy(forget):
-    return schema.Accuracy(
+    return dict(
         forget=forget, retain=0.994, test=0.881, retained_classes=0.978, forgotten_classes=forget
     )
 
@@ -110,15 +113,15 @@ def method(name, verdict="failed", *, causes=(), lower=None, runs=64, shift=None
         runs=runs,
         stopped_early=False,
         claim=None,
-        retained_accuracy=around(0.96, 0.004),
+        gated_utility=around(0.96, 0.004),
         diverged_runs=0,
         against_retraining=deciding,
         memory=None,
         epsilon_gaussian=around(9 * lower, 4) if lower else None,
         epsilon_clopper_pearson=lower / 2,
         distance=around(shift),
-        accuracy=accuracy(0.99 if shift == 1 else 0),
-        accuracy_loss=around(0.12 if "accuracy_loss" in causes else 0.004, 0.006),
+        utility=accuracy(0.99 if shift == 1 else 0),
+        utility_loss=around(0.12 if "accuracy_loss" in causes else 0.004, 0.006),
         cost=schema.Cost(seconds=0.21, seconds_range=(0.2, 0.22), rounds=5, megabytes=3.4),
         attacks=[
             attack("likelihood ratio", "membership", lower, runs),
@@ -138,12 +141,13 @@ def findings(*methods, control=None, runs=64, **changes):
             epsilon=1,
             delta=1e-5,
             confidence=0.95,
-            max_accuracy_loss=0.03,
+            max_utility_loss=0.03,
             runs=runs,
             stop_early=False,
             threat_model="outputs",
             seed=7,
         ),
+        "task": CLASSIFICATION,
         "data": schema.DataSummary(
             name="digits", sha256=data, classes=10, train_rows=1437, test_rows=360
         ),
@@ -151,8 +155,8 @@ def findings(*methods, control=None, runs=64, **changes):
         "learner": schema.LearnerSummary(
             network="cnn", parameters=8650, federated=True, settings={"clients": 10, "rounds": 30}
         ),
-        "original": schema.Baseline(accuracy=accuracy(0.99), cost=cost),
-        "retrained": schema.Baseline(accuracy=accuracy(0), cost=cost),
+        "original": schema.Baseline(utility=accuracy(0.99), cost=cost),
+        "retrained": schema.Baseline(utility=accuracy(0), cost=cost),
         "methods": [control or method("none", shift=1, runs=runs), *methods],
         "provenance": schema.Provenance(
             created=datetime(2026, 3, 4, 9, 30, tzinfo=UTC),
@@ -226,7 +230,7 @@ def bare():
     """The control alone on two runs, with every optional part missing."""
     empty = diagnostics(0).model_copy(update={"membership": [], "margins": None, "shifts": []})
     cost = schema.Cost(seconds=0.5, seconds_range=(0.5, 0.5), rounds=None, megabytes=None)
-    baseline = schema.Baseline(accuracy=accuracy(0.9), cost=cost)
+    baseline = schema.Baseline(utility=accuracy(0.9), cost=cost)
     control = method(
         "none",
         "inconclusive",
@@ -277,8 +281,8 @@ def certified(verdict="passed", score=0.2, **changes):
         ),
         "match": None,
         "stored_rows": 0,
-        "accuracy": accuracy(0.1),
-        "accuracy_loss": around(0.004, 0.006),
+        "utility": accuracy(0.1),
+        "utility_loss": around(0.004, 0.006),
     }
     return findings(
         method("tuned", "passed"),

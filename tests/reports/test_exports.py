@@ -22,7 +22,7 @@ def test_the_front_keeps_what_nothing_clearly_beats():
         method("quick", shift=0.8, cost=costing(0.01)),
         method("beaten", shift=0.5, cost=costing(1)),
         method("wrecked", causes=["accuracy_loss"], shift=0, cost=costing(0.001)),
-        method("less accurate", shift=0.2, cost=costing(1), accuracy_loss=around(0.025, 0.001)),
+        method("less accurate", shift=0.2, cost=costing(1), utility_loss=around(0.025, 0.001)),
     )
     assert front(found) == {"retrain", "close", "tied", "quick"}
 

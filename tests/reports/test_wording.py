@@ -65,7 +65,7 @@ def test_the_control_is_said_to_work_only_if_it_was_refuted():
 def test_accuracy_is_called_misleading_only_where_it_misleads():
     audit = findings(
         method("quiet"),
-        method("loud", accuracy=accuracy(0.6)),
+        method("loud", utility=accuracy(0.6)),
         method("wrecked", causes=["exceeds_tolerance", "accuracy_loss"]),
         method("broken", diverged_runs=64),
         method("fine", "passed"),
