@@ -141,7 +141,7 @@ def findings(*methods, control=None, runs=64, **changes):
             epsilon=1,
             delta=1e-5,
             confidence=0.95,
-            max_utility_loss=0.03,
+            max_accuracy_loss=0.03,
             runs=runs,
             stop_early=False,
             threat_model="outputs",
