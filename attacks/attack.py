@@ -54,10 +54,7 @@ class Attack:
 
     def _viewed(self, outputs: Outputs, name: str) -> Array | None:
         array = outputs.arrays.get(name)
-        if array is None or array.size == 0:
-            return None
-        array = array.astype(np.result_type(array, np.float32), copy=False)
-        return self.view(array, outputs.labels.get(name))
+        return None if array is not None and array.size == 0 else self.view(outputs, name)
 
 
 def averaged(per_record: Callable[[History], Scorer]) -> Callable[[History], Fit]:

@@ -1,91 +1,63 @@
-"""Views: one array of outputs as [models, features], each row made from its own model alone.
+"""Views: one set of outputs as [models, features], each row made from its own model alone.
 
-An array with labels holds logits. One without holds scores of unknown meaning, and a view that
-needs logits returns None for it.
+A view returns None where the outputs cannot give it, and its attacks are then skipped.
 """
 
 from collections.abc import Callable
-from functools import wraps
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr, log_expit, softmax
 
-from attacks.arrays import Array, Labels
+from attacks.arrays import Array
 from attacks.outputs import Outputs
 
-View = Callable[[Array, Labels | None], Array | None]
-
-_MODELS_AT_ONCE = 32
+View = Callable[[Outputs, str], Array | None]
 
 
-def of_logits(view: Callable[[Array, Labels], Array]) -> View:
-    """Make a view from a function of logits, applied to a few models at a time to save memory."""
+@dataclass(frozen=True)
+class Observation:
+    """The view of one name in `Outputs.observed`."""
 
-    @wraps(view)
-    def guarded(logits: Array, labels: Labels | None) -> Array | None:
-        if labels is None:
-            return None
-        blocks = np.split(logits, range(_MODELS_AT_ONCE, len(logits), _MODELS_AT_ONCE))
-        with np.errstate(all="ignore"):  # a diverged model's row stays NaN
-            return np.concatenate([view(block, labels) for block in blocks])
+    name: str
 
-    return guarded
+    def __call__(self, models: Outputs, records: str) -> Array | None:
+        return models.observed(records, self.name)
+
+    def required(self, models: Outputs, records: str) -> Array:
+        if (found := self(models, records)) is None:
+            raise KeyError(f"the outputs on {records!r} give no {self.name}")
+        return found
 
 
-def values(array: Array, labels: Labels | None = None) -> Array:
-    """Every number as it is."""
+scores = margins = Observation("score")
+"""A classifier's scores are its margins."""
+losses = Observation("loss")
+confidences = Observation("confidence")
+entropies = Observation("entropy")
+correctness = Observation("correct")
+predicted = Observation("prediction")
+
+
+def values(array: Array) -> Array:
     return array.reshape(len(array), -1)
 
 
-def _margin(logits: Array, labels: Labels) -> Array:
-    others = np.moveaxis(logits, 2, 0).copy()  # reductions over a short last axis are slow
-    records = np.arange(len(labels))
-    others[labels, :, records] = -np.inf
-    top = others.max(axis=0)
-    top[np.isinf(top)] = 0
-    rest = top + np.log(np.exp(others - top).sum(axis=0))
-    return np.asarray(logits[:, records, labels] - rest)
-
-
-def margins(array: Array, labels: Labels | None) -> Array:
-    """ln p(true class) − ln p(any other) per record; scores without labels as they are."""
-    found = of_logits(_margin)(array, labels)
-    return values(array) if found is None else found
-
-
-@of_logits
-def losses(logits: Array, labels: Labels) -> Array:
-    return np.asarray(-log_expit(_margin(logits, labels)))
-
-
-@of_logits
-def confidences(logits: Array, labels: Labels) -> Array:
-    return np.asarray(softmax(logits, axis=2).max(axis=2))
-
-
-@of_logits
-def entropies(logits: Array, labels: Labels) -> Array:
-    return np.asarray(entr(softmax(logits, axis=2)).sum(axis=2))
-
-
-@of_logits
-def correctness(logits: Array, labels: Labels) -> Array:
-    return np.asarray(logits.argmax(axis=2) == labels, dtype=np.float32)
-
-
-@of_logits
-def root_probabilities(logits: Array, labels: Labels) -> Array:
-    """Euclidean distance between these is Hellinger distance between predictions."""
-    return values(np.sqrt(softmax(logits, axis=2)))
+def raw(models: Outputs, name: str) -> Array | None:
+    """Every number as it is."""
+    if (array := models.arrays.get(name)) is None:
+        return None
+    return values(array.astype(np.result_type(array, np.float32), copy=False))
 
 
 def predictions(models: Outputs, name: str) -> Array:
     """On the scale in which distances are taken. A diverged model's are 0, and so far from any."""
-    array = models.arrays[name].astype(np.float64)
-    roots = root_probabilities(array, models.labels.get(name))
-    return np.asarray(np.nan_to_num(values(array) if roots is None else roots))
+    own = (key for key in (name, f"{name}/{predicted.name}") if key in models.arrays)
+    precise = Outputs({key: models.arrays[key].astype(np.float64) for key in own}, models.labels)
+    return np.asarray(np.nan_to_num(predicted.required(precise, name)))
 
 
-def broken_share(array: Array, labels: Labels | None) -> Array:
+def broken_share(models: Outputs, name: str) -> Array | None:
     """The share of each model's numbers that are NaN or infinite."""
-    return np.asarray(1 - np.isfinite(values(array)).mean(axis=1, keepdims=True))
+    if (found := raw(models, name)) is None:
+        return None
+    return np.asarray(1 - np.isfinite(found).mean(axis=1, keepdims=True))

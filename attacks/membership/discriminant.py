@@ -83,11 +83,11 @@ def _fitter(use_sources: bool) -> Callable[[History], Fit]:
 
 
 def on(array: str, family: Family, description: str) -> Attack:
-    return Attack(family, description, (array,), views.margins, _fitter(use_sources=False))
+    return Attack(family, description, (array,), views.scores, _fitter(use_sources=False))
 
 
 def guided(array: str, family: Family, description: str) -> Attack:
     """Also learns from earlier originals, whose trace is the same in kind and easier to see."""
     return Attack(
-        family, description, (array,), views.margins, _fitter(use_sources=True), needs_sources=True
+        family, description, (array,), views.scores, _fitter(use_sources=True), needs_sources=True
     )

@@ -1,7 +1,6 @@
 """One membership classifier for all records, which so learns from every record of every run."""
 
 import numpy as np
-from sklearn.linear_model import ridge_regression
 
 from attacks import views
 from attacks.arrays import Array, Scorer
@@ -23,7 +22,8 @@ def per_record(history: History) -> Scorer:
     examples -= examples.mean(axis=(0, 1))
     examples = examples.reshape(-1, examples.shape[-1]).astype(np.float64)
     worlds = np.repeat([1.0, -1.0], len(examples) // 2)
-    coefficients = ridge_regression(examples, worlds, alpha=1.0, check_input=False)
+    penalised = examples.T @ examples + np.eye(examples.shape[1])
+    coefficients = np.linalg.solve(penalised, examples.T @ worlds)
     shift, spread = (coefficients.reshape(2, -1) @ context.T).astype(np.float32)
     usual = np.abs(history.models).mean(axis=0)
 
@@ -37,7 +37,7 @@ ATTACK = Attack(
     "membership",
     "A classifier trained across all forgotten records on the shift and spread of margins.",
     ("forget",),
-    views.margins,
+    views.scores,
     averaged(per_record),
     per_record,
 )

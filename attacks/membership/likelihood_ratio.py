@@ -72,10 +72,10 @@ def per_record(history: History) -> Scorer:
 
 def all_records(array: str, family: Family, description: str) -> Attack:
     fit = _weighted(lambda worlds: np.ones(1, np.float32))
-    return Attack(family, description, (array,), views.margins, fit, per_record)
+    return Attack(family, description, (array,), views.scores, fit, per_record)
 
 
 def most_exposed(array: str, family: Family, description: str) -> Attack:
     """Weights each record by the posterior probability that it is the one that differs."""
     fit = _weighted(lambda worlds: softmax(worlds.evidence(), axis=1))
-    return Attack(family, description, (array,), views.margins, fit)
+    return Attack(family, description, (array,), views.scores, fit)

@@ -12,7 +12,7 @@ from attacks.history import History
 def per_record(history: History) -> Scorer:
     """The share of held-out records whose likelihood ratio a forgotten record beats (γ = 1).
 
-    A ratio is this model's probability of the true class over the earlier models' mean.
+    A ratio is this model's likelihood of the target over the earlier models' mean.
     """
     usual = logsumexp(-history.restore(history.models), axis=0) - np.log(len(history.models))
 

@@ -39,4 +39,4 @@ def _separation(held_out: Array) -> float:
 
 
 def on(array: str, family: Family, description: str) -> Attack:
-    return Attack(family, description, (array,), views.values, fit)
+    return Attack(family, description, (array,), views.raw, fit)

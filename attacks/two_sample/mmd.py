@@ -31,4 +31,4 @@ def fit(history: History) -> Fit:
 
 def on(array: str, records: str) -> Attack:
     description = f"A kernel (MMD) test on the whole output vectors of {records}."
-    return Attack("distribution", description, (array,), views.values, fit)
+    return Attack("distribution", description, (array,), views.raw, fit)

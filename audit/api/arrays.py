@@ -26,11 +26,21 @@ def compare_scores(
     *,
     seed: int = 0,
 ) -> Bound:
-    """Bound ε from below, given scores [models], [models, records] or [models, records, k].
+    """Bound ε from below, from the scores of unlearned and of retrained models.
 
-    Exceeds the true ε in at most `1 - confidence` of audits. Each row must come from its own
-    training run. Rows may be sorted, so they are shuffled with `seed`, which must be chosen
-    before the result is seen; the larger group's surplus is then left out.
+    Args:
+        unlearned: Scores [models], [models, records] or [models, records, k]. Each row must come
+            from its own training run.
+        retrained: Likewise, on the same records. The larger group's surplus is left out.
+        delta: The δ at which ε is bounded.
+        confidence: The bound exceeds the true ε in at most `1 - confidence` of audits.
+        seed: Shuffles the runs, which may be sorted. Choose it before seeing a result.
+
+    Returns:
+        The lower bound, and the most that these runs could have shown.
+
+    Raises:
+        InputError: The scores are unfit, their shapes differ, or a level is out of range.
     """
     check_levels(delta, confidence)
     first = checked_scores("unlearned", unlearned, fewest_runs=2)
@@ -63,9 +73,23 @@ def coin_scores(
     """Bound from below the worst ε over requests drawn from a pool; one run is enough.
 
     Each run draws members of the pool afresh, all with equal chance, trains on them and then
-    unlearns them. `trained_on` [runs, pool] says which, and `scores` [runs, pool] are the final
-    model's outputs on every member, computed without knowing the draw. Shadow runs are made
-    likewise and only teach the attack. Runs are shuffled with `seed`, as in `compare_scores`.
+    unlearns them.
+
+    Args:
+        scores: [runs, pool]: the final model's output on every member, computed without knowing the
+            draw.
+        trained_on: [runs, pool]: which members were drawn.
+        delta: The δ at which ε is bounded.
+        confidence: The bound exceeds the true ε in at most `1 - confidence` of audits.
+        shadow_scores: Of further runs, made likewise, which only teach the attack.
+        shadow_trained_on: Their draws.
+        seed: Shuffles the runs, which may be sorted. Choose it before seeing a result.
+
+    Returns:
+        The lower bound, and the most that these runs could have shown.
+
+    Raises:
+        InputError: The scores or draws are unfit, or a level is out of range.
     """
     check_levels(delta, confidence)
     found, coins = checked_runs(("scores", "trained_on"), scores, trained_on)

@@ -17,7 +17,7 @@ from audit.storage.cache import write_whole
 from audit.verification.pages import check_folder
 from audit.verification.recompute import check_procedure, recompute
 from reports.file_names import DECLARED
-from reports.findings import AnyFindings, Declaration, Findings, Predecessor
+from reports.findings import AnyFindings, Declaration, Predecessor
 from reports.notice import render_notice
 
 
@@ -35,6 +35,22 @@ def report(
     """Render a folder's report again, unsigned, with these facts added to those declared before.
 
     Nothing is trained and the findings do not change. The earlier report is kept under `earlier`.
+
+    Args:
+        results: The folder that an audit wrote.
+        controller: Who answers for the data.
+        commissioned_by: Who asked for the test.
+        tested_by: Who ran it.
+        reference: The request's reference.
+        received: The date on which the request was received.
+        unlearned: The date on which the model was unlearned.
+        predecessor: An earlier report that this one follows.
+
+    Returns:
+        The folder's findings.
+
+    Raises:
+        InputError: The folder does not verify, or a fact is unfit.
     """
     out = Path(results)
     if not out.is_dir():
@@ -66,7 +82,20 @@ def report(
 def sign(
     document: Location, *, key: Location, certificate: Location, passphrase: str | None = None
 ) -> Path:
-    """Sign a folder's report, or a PDF, in place. A report that does not verify is refused."""
+    """Sign a folder's report, or a PDF, in place.
+
+    Args:
+        document: An audit's folder, or a PDF.
+        key: The private key's file.
+        certificate: The file of that key's certificate.
+        passphrase: For an encrypted key.
+
+    Returns:
+        The signed PDF's path.
+
+    Raises:
+        InputError: The report does not verify or is signed already, or the key cannot be used.
+    """
     path = pdf_path(Path(document))
     pdf = read_bytes(path)
     if attached(pdf, path).files:
@@ -84,14 +113,26 @@ def sign(
 def notice(
     results: Location, *, recipient: str, out: Location, reference: str | None = None
 ) -> Path:
-    """Write one page on a certificate's verdict for one person, whose `reference` this is.
+    """Write one page on a certificate's verdict for one person.
 
-    That the person's data was in the request is shown as declared. `out` must be a new file.
+    That the person's data was in the request is shown as declared.
+
+    Args:
+        results: The folder that `certify` wrote, or its PDF.
+        recipient: The person, in 1 to 200 characters.
+        out: A new file outside that folder.
+        reference: Of this person's request.
+
+    Returns:
+        The notice's path.
+
+    Raises:
+        InputError: The report judges no file or does not verify, or `recipient` or `out` is unfit.
     """
     source, path = Path(results), Path(out)
     attachments = read_report(pdf_path(source))
     findings = attachments.findings
-    if not (isinstance(findings, Findings) and findings.certificate):
+    if findings.kind != "audit" or findings.certificate is None:
         raise InputError(
             f"{source} judges no model file, so it says nothing of a model that concerns a person; "
             "run certify first"

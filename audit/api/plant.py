@@ -18,6 +18,7 @@ from audit.external import conditions
 from audit.external.readers.cells import columns_named, read_frame, texts
 from audit.external.seal import SEAL, Seal, sealed
 from audit.storage.files import PRIVATE, make_private_folder
+from audit.verdicts.provenance import now
 from reports.findings import CoinCriteria, Criteria
 from reports.text import formats
 
@@ -45,10 +46,25 @@ def plant_decoys(
     delta: float = 1e-5,
     confidence: float = 0.95,
 ) -> Planted:
-    """Give `count` rows of a table a wrong label, choose half of them by lot, and seal the lot.
+    """Give some rows of a table a wrong label, choose half of them by lot, and seal the lot.
 
-    The lot comes from the system's entropy, so nobody can repeat or foresee it. `out` must be new
-    or empty. See docs/decoys.md.
+    The lot comes from the system's entropy, so nobody can repeat or foresee it. See docs/decoys.md.
+
+    Args:
+        table: The training table.
+        out: A new or empty folder for the tables and the seal.
+        label: The column of classes.
+        id_column: The column that names each row.
+        count: How many rows become decoys.
+        epsilon: The tolerance.
+        delta: The δ at which ε is bounded.
+        confidence: The bound exceeds the true ε in at most `1 - confidence` of audits.
+
+    Returns:
+        The tables' paths, the number of decoys to train on, and the seal's hash.
+
+    Raises:
+        InputError: The table or a value is unfit, or `out` is in use.
     """
     path, out = Path(table), Path(out)
     rows = read_frame(path, [label])
@@ -62,7 +78,7 @@ def plant_decoys(
     tables = {"keep": rows.drop(index=pool.index), "add": pool[heads], "pool": pool}
     written = _write_tables(tables, path, out)
     seal = Seal(
-        created=conditions.now(),
+        created=now(),
         criteria=criteria,
         id_column=ids,
         trained_on=dict(zip(pool[ids].astype(str), heads.tolist(), strict=True)),

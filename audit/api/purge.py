@@ -34,6 +34,15 @@ def purge(report: Location | None = None) -> Purged:
 
     Other requests on that data go too, since their models were trained on this one's rows. The
     key and the log of attempts stay. Files are unlinked, not overwritten.
+
+    Args:
+        report: An audit's folder or PDF. Without it, all are deleted.
+
+    Returns:
+        How much was deleted, from where, and how many files remain.
+
+    Raises:
+        InputError: The report cannot be traced to the cache, or a file cannot be deleted.
     """
     doomed = _everything() if report is None else _of_data(Path(report))
     sizes = [path.stat().st_size for path in doomed if _is_plain(path)]

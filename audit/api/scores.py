@@ -37,12 +37,30 @@ def scores(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> ScoreFindings:
-    """Audit files of outputs, and write the report, the findings and the evidence into `out`.
+    """Audit files of outputs. Layouts and assumptions are in docs/outputs-only.md.
 
-    `independent_runs` records the sender's word that every model comes from its own training
-    run; without it the verdict is inconclusive. Nothing passes without `original`, the control.
-    Choose `seed`, which shuffles the models, before seeing a result. Layouts and assumptions are
-    in docs/outputs-only.md.
+    Args:
+        unlearned: The file of the unlearned models' outputs.
+        retrained: Likewise, of models trained without the forgotten records.
+        original: Likewise, before unlearning: the control. Nothing passes without it.
+        out: The folder for the report, the findings and the evidence.
+        independent_runs: The sender's word that every model comes from its own training run.
+            Without it the verdict is inconclusive.
+        kind: What the numbers are, where the files do not show it.
+        labels: A file of the records' true classes.
+        id_column: The column that names each record.
+        name: The method's name in the report.
+        epsilon: The tolerance.
+        delta: The δ at which ε is bounded.
+        confidence: The bound exceeds the true ε in at most `1 - confidence` of audits.
+        seed: Shuffles the runs, which may be sorted. Choose it before seeing a result.
+
+    Returns:
+        The findings, as written to `out`.
+
+    Raises:
+        InputError: A file cannot be read, the files do not fit together, or a value is out of
+            range.
     """
     conditions.check_name(name)
     given = {"unlearned": unlearned, "retrained": retrained, "original": original, "labels": labels}

@@ -23,11 +23,19 @@ def verify(
     model: Location | None = None,
     refit: bool = False,
 ) -> Verification:
-    """Check an audit's folder, or its PDF alone. See docs/filing.md.
+    """Check a report. See docs/filing.md.
 
-    `certificate` is the signer's, from a source that you trust. `model` is a file that should be
-    the judged one. `refit` fits the attacks again on the private outputs in the cache. A report
-    that cannot be checked at all raises `InputError`.
+    Args:
+        report: An audit's folder, or its PDF alone.
+        certificate: The signer's, from a source that you trust.
+        model: A file that should be the judged one.
+        refit: Whether to fit the attacks again on the private outputs in the cache.
+
+    Returns:
+        Every check with its outcome. A mismatch is an outcome, and raises nothing.
+
+    Raises:
+        InputError: The report cannot be checked at all.
     """
     source = Path(report)
     path, folder = pdf_path(source), source if source.is_dir() else None
@@ -62,7 +70,7 @@ def _contents(pdf: bytes, attachments: Attachments, folder: Path | None) -> Iter
 
 
 def _model(findings: AnyFindings, model: Location | None) -> list[Check]:
-    judged, part = findings.certificate if isinstance(findings, Findings) else None, MODEL_FILE
+    judged, part = findings.certificate, MODEL_FILE
     if model is None:
         text = "No file was compared with the one that was judged; give it as --model."
         return [Check("not established", part, text)] if judged else []

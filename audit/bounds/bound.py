@@ -26,6 +26,7 @@ def round_down(epsilon: float) -> float:
 
 
 def check_levels(delta: float, confidence: float) -> None:
+    """Where a bound is defined, as along the ε–δ curve. A verdict's criteria are narrower."""
     if not 0 <= delta < 1:
         raise InputError(f"delta = {delta} is outside [0, 1); use a small value such as 1e-5")
     if not 0.5 <= confidence < 1:

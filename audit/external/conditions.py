@@ -1,22 +1,21 @@
 """The criteria and the provenance of an audit that trains nothing."""
 
-import platform
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from importlib.metadata import version
 
-from audit.bounds.bound import check_levels
+from pydantic import TypeAdapter, ValidationError
+
 from audit.common.errors import InputError
 from audit.common.hashing import digest, digest_source
-from audit.verdicts.procedure import PROCEDURE
+from audit.common.limits import Confidence, Delta, Epsilon
+from audit.verdicts import provenance as record
 from reports.findings import CONTROL, Criteria, Provenance, SentFile
 
 
 def criteria(epsilon: float, delta: float, confidence: float, runs: int, seed: int) -> Criteria:
     """Accuracy has no limit here: outputs need not show it."""
-    check_levels(delta, confidence)
-    if not 0 < epsilon <= 100:
-        raise InputError(f"epsilon = {epsilon} is outside (0, 100]; use a tolerance such as 1")
+    _check("epsilon", epsilon, Epsilon, "a tolerance such as 1")
+    _check("delta", delta, Delta, "a small value such as 1e-5")
+    _check("confidence", confidence, Confidence, "a fraction such as 0.95")
     if seed < 0:
         raise InputError(f"seed = {seed}; use 0 or more")
     return Criteria(
@@ -36,22 +35,20 @@ def check_name(name: str) -> None:
         raise InputError(f"name = {name!r} is empty or the control's; give the method's own name")
 
 
-def now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
+def _check(name: str, value: float, limits: object, remedy: str) -> None:
+    try:
+        TypeAdapter(limits).validate_python(value)
+    except ValidationError as error:
+        fault = error.errors()[0]["msg"].removeprefix("Input ")
+        raise InputError(f"{name} = {value} {fault}; use {remedy}") from error
 
 
 def provenance(files: Sequence[SentFile], *plan: object) -> Provenance:
     """`plan` is all else that decides the result, as JSON values."""
     code, outputs = digest_source("attacks", "audit", "reports"), digest([f.sha256 for f in files])
-    libraries = ("unlearn-audit", "numpy", "scipy", "scikit-learn", "pandas")
-    return Provenance(
-        created=now(),
+    return record.provenance(
         plan_sha256=digest(code, outputs, plan),
         code_sha256=code,
         outputs_sha256=outputs,
-        procedure=PROCEDURE,
-        versions={name: version(name) for name in libraries}
-        | {"python": platform.python_version()},
-        device="unknown",
-        precision="unknown",
+        libraries=["pandas"],
     )

@@ -56,8 +56,8 @@ def diagnose(
 
 
 def finite_margins(name: str, *groups: Outputs) -> Array:
-    """[groups, models, records], with infinities and NaN just outside the finite values."""
-    margins = np.stack([views.margins(g.arrays[name], g.labels.get(name)) for g in groups])
+    """Scores [groups, models, records], with infinities and NaN just outside the finite values."""
+    margins = np.stack([views.scores.required(group, name) for group in groups])
     margins = np.where(np.abs(margins) > _LARGEST_MARGIN, np.copysign(np.inf, margins), margins)
     margins = margins.astype(np.float64)
     finite = margins[np.isfinite(margins)]

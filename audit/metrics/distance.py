@@ -20,7 +20,7 @@ def distance_from_retraining(
 ) -> Interval | None:
     """The gap between mean predictions on the forgotten records: 0 retrained, 1 original.
 
-    Predictions are square roots of probabilities (Hellinger's scale), on which a logit of −20
+    A classifier's are square roots of probabilities (Hellinger's scale), on which a logit of −20
     in place of −10 hardly counts, and a change of answer does. The part of the gap that is due
     to seed noise is removed. None if a run diverged or the original is itself not clearly apart.
     """
@@ -57,9 +57,7 @@ def nearer(
 
 
 def _predictions(outputs: Outputs) -> Array:
-    array = outputs.arrays["forget"]
-    roots = views.root_probabilities(array, outputs.labels.get("forget"))
-    return views.values(array) if roots is None else roots
+    return views.predicted.required(outputs, "forget")
 
 
 def _squared_gap(models: Array, target: Array) -> Array | None:

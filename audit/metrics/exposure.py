@@ -12,6 +12,7 @@ from audit.bounds.betting import lower_bound, peak_log_wealth
 from audit.bounds.bound import check_levels
 from audit.bounds.mixing import TOWARDS_TRUTH
 from audit.scoring.prequential import shared_features
+from reports.findings import Exposure
 
 
 def exposure(
@@ -40,6 +41,15 @@ def exposure(
     table = pd.DataFrame({"person": names, "records": counts, "p_value": p_values})
     table = table.assign(exposed=exposed, epsilon_lower=bounds)
     return table.iloc[np.lexsort((-evidence, -bounds))].reset_index(drop=True)
+
+
+def summarise(table: pd.DataFrame) -> Exposure:
+    """What findings may hold of the table of `exposure`: it names nobody."""
+    return Exposure(
+        people=len(table),
+        exposed=int(table["exposed"].sum()),
+        epsilon_lower=table["epsilon_lower"].max(),
+    )
 
 
 def _person_odds(

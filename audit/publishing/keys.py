@@ -31,7 +31,19 @@ class SigningKey:
 
 
 def make_key(name: str, out: Location, *, passphrase: str | None = None) -> SigningKey:
-    """Write a new RSA key and a self-signed certificate into `out`. No file is overwritten."""
+    """Write a new RSA key and a self-signed certificate into `out`. No file is overwritten.
+
+    Args:
+        name: The signer's, as the certificate will show it.
+        out: The folder for both files.
+        passphrase: Encrypts the key.
+
+    Returns:
+        The two paths and the certificate's SHA-256 fingerprint.
+
+    Raises:
+        InputError: The name is unfit, or one of the files exists.
+    """
     if not (name.strip() and name.isprintable() and len(name.encode()) <= _LONGEST_NAME):
         raise InputError(f"name = {name!r}; give a printable name of 1 to {_LONGEST_NAME} bytes")
     paths = Path(out, "signing-key.pem"), Path(out, "certificate.pem")

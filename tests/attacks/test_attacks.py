@@ -49,8 +49,11 @@ def test_margins_and_losses_stay_exact_where_probabilities_saturate():
     found, labels = 300 * normal(40, 5, 3), np.array([0, 1, 2, 0, 1])
     own = np.eye(3, dtype=bool)[labels]
     expected = found[:, own] - logsumexp(np.where(own, -np.inf, found), axis=2)
-    np.testing.assert_allclose(views.margins(found, labels), expected)
-    np.testing.assert_allclose(views.losses(found, labels), -log_softmax(found, 2)[:, own], 0, 1e-9)
+    outputs = Outputs({"forget": found}, {"forget": labels})
+    np.testing.assert_allclose(views.margins(outputs, "forget"), expected)
+    np.testing.assert_allclose(
+        views.losses(outputs, "forget"), -log_softmax(found, 2)[:, own], 0, 1e-9
+    )
 
 
 def test_scaling_ignores_outliers_and_nan():
