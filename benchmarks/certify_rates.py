@@ -17,8 +17,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from audit.api.certify import examine
-from audit.engine.loop import carry_out
+from audit.designs.design import follow
+from audit.designs.experiment import Experiment
+from audit.designs.one_file import examine, probed
+from audit.engine.comparison import compare
 from audit.engine.session import open_plan, open_runner
 from audit.verdicts.model_file import judge_file
 from reports.findings import Ranks
@@ -36,12 +38,14 @@ def measure(source: Path, learner: dict, forgotten: int, models: int, seed: int)
     plan = open_plan(settings | {"audit": {"seed": seed, "cache_key": repr(learner)}}, "retrain")
     setup, rng, verdicts = plan.setup, np.random.default_rng([seed, forgotten]), {}
     with open_runner(plan, 1, progress=False) as runner:
-        method = carry_out(plan, runner)[0].methods[-1]
+        method = follow(compare(plan, runner.store), runner)[0].methods[-1]
+        experiment = Experiment.all_of(plan, runner.store)[-1]
         for name, records in ("honest", setup.request.retain), ("untouched", setup.train):
             shuffled = (records[rng.permutation(len(records))] for _ in range(models))
             tasks = [setup.learner.train(each, Run(rng.spawn(1)[0])) for each in shuffled]
             cases = [
-                examine(each, plan, runner, method)[0] for each in complete(tasks, setup.layout)
+                follow(examine(probed(each, plan), experiment, method), runner)
+                for each in complete(tasks, setup.layout)
             ]
             verdicts[name] = dict(Counter(judge_file(case)[0] for case in cases))
     counts = "  ".join(f"{name} {found}" for name, found in verdicts.items())

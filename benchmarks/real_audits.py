@@ -17,7 +17,8 @@ import numpy as np
 from loky import get_reusable_executor
 from sklearn.datasets import load_digits
 
-from audit.engine.loop import carry_out
+from audit.designs.design import follow
+from audit.engine.comparison import compare
 from audit.engine.session import open_plan, open_runner
 from benchmarks import cheats
 
@@ -46,7 +47,7 @@ def one_audit(kind: str, seed: int, out: Path) -> list[dict]:
         with TemporaryDirectory() as name, patch.dict(os.environ, UNLEARN_AUDIT_CACHE=name):
             plan = open_plan(settings(Path(name), seed, **KINDS[kind]))
             with open_runner(plan, 1, progress=False) as runner:
-                methods = carry_out(plan, runner)[0].methods
+                methods = follow(compare(plan, runner.store), runner)[0].methods
         fields = {"name", "verdict", "epsilon_lower"}
         path.write_text(json.dumps([method.model_dump(include=fields) for method in methods]))
     return json.loads(path.read_text())

@@ -9,6 +9,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,10 +22,13 @@ import audit
 from audit.bounds.clopper_pearson import split_bound
 from audit.config.settings import DataSettings
 from audit.data.load import read_source
-from audit.engine.experiment import Experiment
+from audit.designs.experiment import Experiment
 from audit.engine.session import open_plan
+from audit.execution.local import with_shared
 from audit.execution.progress import bars
 from audit.execution.scheduler import Runner, Store, running
+from audit.execution.worker import Worker
+from audit.planning.plan import Plan
 from audit.storage.cache import Cache
 from benchmarks.arithmetic import core_peak, largest_costs, operations
 from benchmarks.plain_loop import fisher_by_loop, train_and_test
@@ -52,22 +56,27 @@ def timed(work: Callable[[], list[float]]) -> tuple[float, float]:
     return len(accuracies) / (time.perf_counter() - start), float(np.mean(accuracies))
 
 
-def plain(store: Store, seed: int) -> float:
-    return train_and_test(store.setup, seed)
+def plain(worker: Worker, seed: int) -> float:
+    return train_and_test(worker.loaded_setup(), seed)
 
 
-def warmed(store: Store, _: int) -> None:
+def warmed(worker: Worker, _: int) -> None:
+    worker.loaded_setup()
     load_optimisers()
 
 
-def profiled(store: Store, _: int) -> str:
-    return largest_costs(store.setup)
+def profiled(worker: Worker, _: int) -> str:
+    return largest_costs(worker.loaded_setup())
 
 
-def engine(runner: Runner, experiment: Experiment, skipped: int) -> list[float]:
-    jobs = experiment.jobs("original", runner.store.setup.block)
-    runner.ensure(jobs)
-    return experiment.group(runner.store, "original").accuracies[skipped:, 2].tolist()
+def on_workers(runner: Runner, function: Callable, count: int) -> list:
+    return list(runner.local.executor.map(partial(with_shared, function), range(count)))
+
+
+def engine(runner: Runner, plan: Plan, runs: int, skipped: int) -> list[float]:
+    experiment = Experiment.all_of(plan, runner.store, runs)[0]
+    runner.ensure(experiment.jobs("original"))
+    return experiment.group("original").utility[skipped:, 2].tolist()
 
 
 def measure(name: str, source: str | Path) -> None:
@@ -77,22 +86,22 @@ def measure(name: str, source: str | Path) -> None:
     )
     with TemporaryDirectory() as folder, bars(shown=False) as progress:
         store = Store(plan.setup, Cache(Path(folder)))
-        plain(store, few)
-        results = {"plain loop": timed(lambda: [plain(store, seed) for seed in range(few)])}
+        train_and_test(plan.setup, few)
+        results = {
+            "plain loop": timed(lambda: [train_and_test(plan.setup, seed) for seed in range(few)])
+        }
         with running(store, None, progress) as runner:
             warm = plan.setup.block * runner.backend.size
             many = max(many, warm)
-            engine(runner, Experiment.all_of(plan, warm)[0], 0)
+            engine(runner, plan, warm, 0)
             if runner.backend.size > 1:
-                runner.map("Warm up", warmed, range(runner.backend.size))
+                on_workers(runner, warmed, runner.backend.size)
                 results["plain loop, a process per core"] = timed(
-                    lambda: runner.map("Train", plain, range(few))
+                    lambda: on_workers(runner, plain, few)
                 )
-            results["unlearn-audit"] = timed(
-                lambda: engine(runner, Experiment.all_of(plan, warm + many)[0], warm)
-            )
+            results["unlearn-audit"] = timed(lambda: engine(runner, plan, warm + many, warm))
             is_profiled = plan.setup.device == "cpu" and not plan.setup.layout.fused
-            costs = is_profiled and runner.map("Profile", profiled, [0])[0]
+            costs = is_profiled and on_workers(runner, profiled, 1)[0]
     print(f"{name} on {plan.setup.machine.name}, {plan.setup.layout}")
     for side, (rate, accuracy) in results.items():
         ratio = rate / results["plain loop"][0]

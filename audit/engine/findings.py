@@ -1,8 +1,5 @@
 """The parts of the findings that describe the audit itself."""
 
-import platform
-from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Literal
 
 import numpy as np
@@ -14,7 +11,7 @@ from audit.planning.plan import Plan
 from audit.scoring import model_outputs
 from audit.storage.keyed_hash import keyed
 from audit.storage.output_index import outputs_sha256, write_index
-from audit.verdicts.procedure import PROCEDURE
+from audit.verdicts.provenance import provenance
 from reports.findings import (
     Baseline,
     DataSummary,
@@ -95,15 +92,11 @@ def request_summary(plan: Plan) -> RequestSummary:
 
 def _provenance(plan: Plan, experiments: list[Experiment]) -> Provenance:
     outputs = (each.group(arm).outputs for each in experiments for arm in each.arms[:2])
-    libraries = ("unlearn-audit", "torch", "numpy", "scipy", "scikit-learn")
-    return Provenance(
-        created=datetime.now(UTC).replace(microsecond=0),
+    return provenance(
         plan_sha256=plan.sha256,
         code_sha256=digest_source(*PACKAGES),
         outputs_sha256=outputs_sha256(outputs),
-        procedure=PROCEDURE,
-        versions={name: version(name) for name in libraries}
-        | {"python": platform.python_version()},
+        libraries=("torch", *plan.setup.learner.libraries),
         device=plan.setup.machine.name,
         precision=plan.setup.learner.precision,
     )

@@ -22,10 +22,13 @@ class Worker:
     def compute(self, key: str, work: Callable[..., Arrays], makes_models: bool) -> None:
         self.cache[key] = self._make_models(work) if makes_models else work(self.cache)
 
-    def _make_models(self, work: Callable[..., Arrays]) -> Arrays:
+    def loaded_setup(self) -> Any:
         if isinstance(self.setup, bytes):
             self.setup = pickle.loads(self.setup)
-        arrays = work(self.setup, self.cache)
+        return self.setup
+
+    def _make_models(self, work: Callable[..., Arrays]) -> Arrays:
+        arrays = work(self.loaded_setup(), self.cache)
         for code in self.setup.code:
             code.check()
         return arrays

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from attacks import Outputs
 from audit.metrics.diagnostics import diagnose
 from audit.metrics.distance import distance_from_retraining
-from audit.metrics.exposure import exposure, summarised
+from audit.metrics.exposure import exposure, summarise
 from reports.findings import Diagnostics, Exposure, Interval, Part
 
 
@@ -38,7 +38,7 @@ def describe_outputs(
         if original
         else None,
         diagnostics=_diagnostics(unlearned, retrained, original, confidence),
-        exposure=summarised(table),
+        exposure=summarise(table),
         people={str(name): column.tolist() for name, column in table.items()},
     )
 

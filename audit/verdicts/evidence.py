@@ -16,7 +16,7 @@ from reports.findings import Claim, Match, Part, Reason, Reference
 from reports.findings.migration import migrated_evidence
 
 StoredScores = dict[str, list[tuple[float, float]]]
-"""For each attack and pair, the log-odds of "unlearned" for the unlearned model and its reference."""
+"""By attack and pair: the log-odds of "unlearned", for the unlearned model and its reference."""
 
 
 class Traces(Part):

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import audit
 from attacks import ATTACKS, Outputs
-from audit.engine.experiment import Experiment
+from audit.designs.experiment import Experiment
 from audit.engine.session import open_plan, open_runner
 from audit.scoring.prequential import score_pairs
 from benchmarks.breadth import inputs
@@ -29,10 +29,10 @@ def methods(size: int, folder: Path) -> Iterator[tuple[str, float, str]]:
             "learner": {"epochs": 5, "network": "logistic" if name == "newton" else "mlp"},
         }
         plan = open_plan(settings, name)
-        experiment = Experiment.all_of(plan, runs=1)[-1]
         with open_runner(plan, 1, progress=False) as runner:
-            runner.ensure(experiment.jobs("unlearned", plan.setup.block))
-        cost = experiment.cost(runner.store)
+            experiment = Experiment.all_of(plan, runner.store, runs=1)[-1]
+            runner.ensure(experiment.jobs("unlearned"))
+        cost = experiment.cost()
         yield name, cost.seconds + (cost.training_seconds or 0), ""
 
 

@@ -4,16 +4,17 @@ from itertools import groupby
 from pathlib import Path
 
 from audit.config.settings import AuditFile
-from audit.engine.experiment import Experiment
+from audit.designs.design import follow
+from audit.designs.experiment import Experiment
 from audit.engine.findings import baseline
-from audit.engine.tuned_retraining import against_tuned_retraining, trials_for
+from audit.engine.tuned_retraining import against_tuned_retraining, shorter_schedules
 from audit.execution.progress import bars
 from audit.execution.scheduler import Runner, Store, running
-from audit.jobs.trials import ScheduleTrial
 from audit.planning.plan import make_plan
 from audit.scoring import model_outputs
 from audit.storage.cache import Cache, cache_folder
 from reports.findings import Accuracy, Baseline, Checkpoint
+from unlearners import Learner
 
 NEAR = 0.01
 """A speed-up is given for a method that comes this near to retraining's accuracy."""
@@ -46,16 +47,16 @@ def _rows(
     content = {"data": data, "forget": {"classes": classes}, "learner": recipe, "methods": methods}
     settings = AuditFile.model_validate(content | {"audit": {"methods": list(methods)}})
     plan = make_plan(settings, Path.cwd())
-    control, *experiments = Experiment.all_of(plan, runs=1)
     store = Store(plan.setup, Cache(cache_folder()))
-    sides = [(control, "retraining"), *((each, "unlearned") for each in (control, *experiments))]
-    jobs = [job for experiment, side in sides for job in experiment.jobs(side, plan.setup.block)]
+    control, *experiments = Experiment.all_of(plan, store, runs=1)
+    arms = [(control, "retraining"), *((each, "unlearned") for each in (control, *experiments))]
+    jobs = [job for experiment, arm in arms for job in experiment.jobs(arm)]
     with bars(shown=True) as progress, running(store, workers, progress) as runner:
         runner.ensure(jobs)
-        raw, retrained = (baseline(control, store, side) for side in ("original", "retraining"))
+        raw, retrained = (baseline(control, arm) for arm in ("original", "retraining"))
         rows = [_row("raw", raw.accuracy), _row("retrained", retrained.accuracy, retrained)]
         for experiment in experiments:
-            name, result = experiment.spec.name, _result(experiment, store)
+            name, result = experiment.spec.name, _result(experiment)
             rows += [_row(f"{name}: {p.stage}", p) for p in result.course if p.stage != "training"]
             rows.append(_row(name, result.accuracy, result))
             shortfall = retrained.accuracy.retained_classes - result.accuracy.retained_classes
@@ -64,23 +65,21 @@ def _rows(
     return rows
 
 
-def _result(experiment: Experiment, store: Store) -> Baseline:
+def _result(experiment: Experiment) -> Baseline:
     return Baseline(
-        accuracy=experiment.group(store, "unlearned").accuracy,
-        cost=experiment.cost(store),
-        course=model_outputs.course(experiment.blocks(store, "unlearned")[0]),
+        utility=experiment.group("unlearned").means(experiment.plan.task),
+        cost=experiment.cost(),
+        course=model_outputs.course(experiment.blocks("unlearned")[0]),
     )
 
 
 def _speed_up(result: Baseline, retrained: Baseline, runner: Runner) -> dict:
     """Ever shorter schedules are tried, until no schedule of one length is accurate enough."""
     tried = []
-    for length, trials in groupby(trials_for(runner.store.setup.learner), _length):
-        tried += trials
-        runner.ensure(tried)
-        gain = against_tuned_retraining(
-            result.accuracy, result.cost, retrained, runner.store, tried
-        )
+    for length, schedules in groupby(shorter_schedules(runner.store.setup.learner), _length):
+        tried += schedules
+        given = result.accuracy.retained_classes, result.cost, retrained, runner.store, tried
+        gain = follow(against_tuned_retraining(*given), runner)
         if gain.schedule_rounds != length:
             break
     return {
@@ -91,8 +90,8 @@ def _speed_up(result: Baseline, retrained: Baseline, runner: Runner) -> dict:
     }
 
 
-def _length(trial: ScheduleTrial) -> int:
-    return trial.learner.length
+def _length(schedule: Learner) -> int:
+    return schedule.length
 
 
 def _row(name: str, accuracy: Accuracy | Checkpoint, result: Baseline | None = None) -> dict:

@@ -27,7 +27,7 @@ import audit
 from attacks import Outputs
 from audit import InputError
 from audit.cli import app
-from audit.metrics.intervals import one_models_loss
+from audit.metrics.intervals import utility_loss
 from audit.model_files.formats import load_model, serialised
 from audit.verdicts.model_file import FileCase, judge_file
 from audit.verdicts.rank_test import SHADOW_RUNS, rank_model
@@ -272,10 +272,10 @@ def test_a_word_that_retained_rows_have_in_another_column_is_not_a_stored_row():
 def test_one_models_luck_is_not_taken_for_lost_accuracy():
     rng = np.random.default_rng(0)
     losses = [
-        one_models_loss(rng.normal(0.8, 0.05, 96), rng.normal(0.8, 0.05), 0.95) for _ in range(400)
+        utility_loss(rng.normal(0.8, 0.05, 96), rng.normal(0.8, 0.05), 0.95) for _ in range(400)
     ]
     assert sum(each.low > 0 for each in losses) <= binom.isf(1e-3, 400, 0.025)
-    assert one_models_loss(rng.normal(0.8, 0.05, 96), 0.6, 0.95).low > 0.03
+    assert utility_loss(rng.normal(0.8, 0.05, 96), 0.6, 0.95).low > 0.03
 
 
 def simulated(rng, runs, shift):

@@ -13,7 +13,7 @@ from torch.utils.data import TensorDataset
 
 import audit
 from audit import InputError
-from audit.jobs.training import Training
+from audit.jobs.lineage import Lineage
 from examples.engineer import pipeline
 from tests.audit.material import customers, digits_file, plan_of
 from tests.unlearners.material import run
@@ -131,7 +131,7 @@ def test_objects_defined_on_the_spot_reach_the_workers(tmp_path):
 
 def test_an_object_is_cached_only_under_a_key():
     def key(**audit):
-        return Training(0, "original").key(
+        return Lineage(0, "original").key(
             plan_of(on_customers({"estimator": pipeline.forest}, **audit)).setup
         )
 

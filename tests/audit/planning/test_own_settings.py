@@ -32,7 +32,7 @@ def test_a_setting_that_it_does_not_take_is_named_before_training(tmp_path):
 def test_torchs_compiler_is_loaded_before_a_users_method_is_timed(tmp_path):
     script = f"""
 import sys
-from audit.engine.experiment import Experiment
+from audit.designs.experiment import Experiment
 from audit.engine.session import open_plan, open_runner
 
 def check(net, *loaders):

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, t
 
-from audit.metrics.intervals import accuracy_loss
+from audit.metrics.intervals import utility_loss
 from audit.metrics.speed_up import Schedule, speed_up
-from audit.verdicts.evidence import MethodEvidence, Traces, stored
-from audit.verdicts.measures import assessed
+from audit.verdicts.evidence import MethodEvidence, Traces, UtilityEvidence, stored
+from audit.verdicts.measures import assess
 from audit.verdicts.method import Case, judge
 from reports.findings import Checkpoint, Claim, Cost, Criteria, Reason
 
@@ -26,8 +26,12 @@ def case(right=0.5, runs=64, epsilon=1.0, accuracy=0.9, **more):
         "against_reference": stored({"loss": odds}),
         "against_retraining": None,
         "against_real_request": None,
-        "retained_accuracy": rng.normal(accuracy, 0.01, runs).tolist(),
-        "retraining_accuracy": rng.normal(0.9, 0.01, runs).tolist(),
+        "utility": UtilityEvidence(
+            method=rng.normal(accuracy, 0.01, runs).tolist(),
+            retraining=rng.normal(0.9, 0.01, runs).tolist(),
+            higher_is_better=True,
+            is_relative=False,
+        ),
         "diverged_runs": 0,
         "diverged_references": 0,
     }
@@ -97,23 +101,27 @@ def test_nothing_passes_unless_the_control_failed(control):
 
 def test_repeated_runs_give_no_bound_and_stop_no_audit():
     pinned = case(right=1, caveats=PINNED)
-    void, valid = assessed(pinned, None), assessed(case(right=1), None)
-    assert void.keys() == valid.keys()
+    void, valid = dict(assess(pinned, None)), assess(case(right=1), None)
+    assert valid.epsilon_lower > 1
     assert [void[name] for name in ("epsilon_lower", "curve", "attacks")] == [None, [], []]
     assert not pinned.exceeds_tolerance
 
 
 def test_the_interval_of_lost_accuracy_covers_the_truth():
     rng = np.random.default_rng(0)
-    intervals = [
-        accuracy_loss(rng.beta(90, 10, 16), rng.beta(16, 4, 16), 0.95) for _ in range(1000)
-    ]
+    intervals = [utility_loss(rng.beta(90, 10, 16), rng.beta(16, 4, 16), 0.95) for _ in range(1000)]
     assert 920 < sum(each.low <= 0.1 <= each.high for each in intervals) < 975
+
+
+def test_a_relative_loss_is_a_share_of_retrainings_error():
+    loss = utility_loss([9, 11, 10], [12, 13, 11], 0.95, higher_is_better=False, is_relative=True)
+    assert loss.value == pytest.approx(0.2)
+    assert loss.high - loss.value == pytest.approx(t.ppf(0.975, 2) * 0.1 / np.sqrt(3))
 
 
 def test_retraining_from_a_pinned_seed_rarely_seems_to_lose_accuracy():
     models = np.random.default_rng(0).normal(0.8, 0.04, (1000, 17))
-    accused = sum(accuracy_loss(each[1:], [each[0]] * 16, 0.95).low > 0 for each in models)
+    accused = sum(utility_loss(each[1:], [each[0]] * 16, 0.95).low > 0 for each in models)
     assert 0 < accused <= binom.isf(1e-4, 1000, 0.025)
 
 

@@ -49,7 +49,7 @@ AGAINST = st.one_of(
         ("fitted_on_request", st.just(True)),
         ("unjudged", st.integers(1, 9)),
         ("receipt", st.just("edited")),
-        ("accuracy_loss", st.floats(0.1, 0.9).map(around)),
+        ("utility_loss", st.floats(0.1, 0.9).map(around)),
         ("method", st.just(method("m", "failed"))),
         ("method", st.just(method("m", "inconclusive", reasons=UNDECLARED))),
         ("test", st.floats(0.021, 1).map(match)),
@@ -62,7 +62,7 @@ NOTHING_AGAINST = {
     "criteria": st.just(CRITERIA),
     "method": st.sampled_from(METHODS),
     "test": st.sampled_from([ranked(), ranked(separation=0), match(0)]),
-    "accuracy_loss": st.just(around(0)),
+    "utility_loss": st.just(around(0)),
     "receipt": st.sampled_from(sorted(set(get_args(ReceiptStatus)) - {"edited"})),
 }
 
