@@ -42,10 +42,22 @@ def audit_decoys(
 ) -> DecoyFindings:
     """Audit one model by its losses on the whole pool; write the report and findings into `out`.
 
-    The verdict is failed or inconclusive, never passed. `original` holds the losses before
-    unlearning, as a control. `seal_sha256` is the hash that planting gave, from your own record.
     A method that meets the tolerance fails in at most `1 - confidence` of audits, provided that
     nothing but the decoys trained on depended on the coins.
+
+    Args:
+        planted: The folder that `plant_decoys` wrote.
+        losses: The unlearned model's loss on every decoy, by id.
+        original: The same before unlearning, as a control.
+        out: The folder for the results.
+        seal_sha256: The hash that planting gave, from your own record.
+        name: What the report calls the method.
+
+    Returns:
+        The findings. The verdict is failed or inconclusive, never passed.
+
+    Raises:
+        InputError: If the seal is broken, or a file lacks a decoy or cannot be read.
     """
     conditions.check_name(name)
     seal, fingerprint = opened(Path(planted), seal_sha256)

@@ -16,6 +16,12 @@ def demo(out: Location, *, workers: int | None = None, progress: bool = False) -
 
     The subfolder `records` gets an audit of a request for single rows, and `certificate` the
     judgement of one model that was retrained for it.
+
+    Args:
+        out, workers, progress: As for `run`.
+
+    Raises:
+        InputError: If `out` cannot be written to.
     """
     by_class, by_record = (str(files(__name__) / f"{name}.toml") for name in ("class", "records"))
     findings = run(by_class, out, workers=workers, progress=progress)

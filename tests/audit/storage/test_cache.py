@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import audit
-from audit.jobs.training import Training
-from audit.jobs.unlearning import Unlearning
+from audit.jobs.lineage import Lineage, Step
+from audit.jobs.probing import probing
 from audit.storage.cache import Cache
 from tests.audit.material import cached_files, digits_file, plan_of, small_audit, without_times
 
@@ -65,10 +65,9 @@ def test_a_damaged_file_is_made_again_and_workers_change_nothing(tmp_path, cache
 
 def keys(content, base):
     plan = plan_of(content, base)
-    spec = plan.specs[-1]
-    unlearning = Unlearning(0, "original", spec, False, plan.criteria.threat_model)
-    jobs = Training(0, "original"), Training(0, "retrained"), unlearning
-    return [job.key(plan.setup) for job in jobs]
+    unlearned = Lineage.through(0, "original", Step(plan.specs[-1]))
+    trained = [Lineage(0, world).key(plan.setup) for world in ("original", "retrained")]
+    return [*trained, probing(plan.setup, unlearned, plan.criteria.threat_model).key]
 
 
 def edit_a_pixel(content, folder):

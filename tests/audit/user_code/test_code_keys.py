@@ -11,7 +11,8 @@ import pytest
 import audit
 from audit.engine.session import open_runner
 from audit.execution.ray.code_bundle import CodeBundle
-from audit.jobs.unlearning import Unlearning
+from audit.jobs.lineage import Lineage, Step
+from audit.jobs.probing import probing
 from audit.user_code import loading
 from audit.user_code.imports import loaded_modules, sources
 from audit.user_code.loading import CodeFinder
@@ -136,13 +137,13 @@ def test_nothing_is_kept_of_a_job_that_met_a_newer_file(tmp_path, cache, saved, 
     depends = [tmp_path / saved] if saved == "rate.txt" else []
     settings = small_audit(tmp_path, methods=[f"{tmp_path}/mine.py:f"], depends=depends)
     plan = plan_of(settings | {"learner": {"epochs": 1}})
-    job = Unlearning(0, "original", plan.specs[-1], False, "outputs")
+    job = probing(plan.setup, Lineage.through(0, "original", Step(plan.specs[-1])))
     with (
         pytest.raises(audit.InputError, match=f"{saved} was saved"),
         open_runner(plan, workers, False) as runner,
     ):
         runner.ensure([job])
-    assert list(cached_files(cache)) == [f"{job.needs(plan.setup).key(plan.setup)}.safetensors"]
+    assert list(cached_files(cache)) == [f"{job.needs[0].key}.safetensors"]
 
 
 def test_an_installed_library_is_not_crawled_wherever_it_is(tmp_path):
