@@ -124,9 +124,9 @@ def _paired(groups: list[SubmittedModels], name: str, runs: int, seed: int) -> l
     generator = np.random.default_rng(seed)
     unlearned, retrained, *originals = (group.drawn(runs, generator) for group in groups)
     control = [
-        Pairs(CONTROL, each, retrained[: len(each)], groups[2].accuracy) for each in originals
+        Pairs(CONTROL, each, retrained[: len(each)], groups[2].accuracy, each) for each in originals
     ]
-    return [*control, Pairs(name, unlearned, retrained, groups[0].accuracy)]
+    return [*control, Pairs(name, unlearned, retrained, groups[0].accuracy, groups[0].outputs)]
 
 
 def _described(paths: dict[str, Path], files: list[Submitted]) -> list[SentFile]:

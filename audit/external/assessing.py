@@ -21,6 +21,8 @@ class Pairs:
     models: Outputs
     retrained: Outputs
     accuracy: SentAccuracy
+    whole: Outputs
+    """With any surplus, which no bound reads and which may still hold a lapse."""
 
     def case(self, criteria: Criteria, caveats: list[Reason], original: Outputs | None) -> Case:
         """No attack learns from the originals: any of them may be the parent of a later model."""
@@ -31,7 +33,7 @@ class Pairs:
             sent=True,
             caveats=caveats,
             priors=PRIORS,
-            traces=traces(self.models, self.retrained, original) if original else None,
+            traces=traces(self.whole, self.retrained, original) if original else None,
             against_reference=attack_scores(self.models, self.retrained),
         )
         return Case(evidence, criteria)

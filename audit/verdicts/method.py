@@ -145,7 +145,7 @@ def _doubt(case: Case, control: Case | None) -> Reason | None:
     if not control.exceeds_tolerance:
         return Reason(cause="no_trace", detail=detail, figures=more)
     if traces and (count := lapses(traces)):
-        return Reason(cause="lapses", figures={"lapses": count, "runs": case.runs})
+        return Reason(cause="lapses", figures={"lapses": count, "runs": len(traces.unlearned)})
     value, upper = case.advantage
     if upper >= (allowed := _allowed_advantage(criteria)):
         # The interval narrows as the root of the runs, around an estimate that is mostly noise.

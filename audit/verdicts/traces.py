@@ -50,17 +50,16 @@ def traces(unlearned: Outputs, references: Outputs, originals: Outputs) -> Trace
     runs = min(len(references), len(originals))
     if runs < _FEWEST_RUNS:
         return None
-    found = np.zeros((2, len(unlearned)))
-    for own, other in (
-        (slice(0, None, 2), slice(1, runs, 2)),
-        (slice(1, None, 2), slice(0, runs, 2)),
-    ):
+    groups = unlearned, references
+    found = [np.zeros(len(each)) for each in groups]
+    for half in (0, 1):
+        own, other = slice(half, None, 2), slice(1 - half, runs, 2)
         trace = Trace.learnt(originals[other], references[other])
-        scores = np.stack([trace(unlearned[own]), trace(references[own])])
+        scores = [trace(each[own]) for each in groups]
         zero = np.median(scores[1])
         unit = max(np.median(trace(originals[own])) - zero, _LEAST_UNIT * scores[1].std())
-        if unit > 0:
-            found[:, own] = (scores - zero) / unit
+        for positions, each in zip(found, scores, strict=True):
+            positions[own] = (each - zero) / unit if unit > 0 else 0
     before = set(_identities(originals))
     if not before.isdisjoint(_identities(references)):  # Coarse outputs repeat by chance.
         before = set()
@@ -77,11 +76,11 @@ def _identities(models: Outputs) -> list[int]:
 
 
 def lapses(found: Traces) -> int:
-    """Runs that left the model as it was, or nearer to the originals than chance explains."""
+    """Runs that left the model as it was, or lie too far out for chance, to either side."""
     own, references = np.array(found.unlearned), np.array(found.references)
-    reach = predicted_reach(references, _FALSE_LAPSES / len(own))
-    limit = max(0.5, references.max(), references.mean() + reach)
-    return int(((own > limit) | found.unchanged).sum())
+    reach, mean = predicted_reach(references, _FALSE_LAPSES / (2 * len(own))), references.mean()
+    low, high = min(-0.5, references.min(), mean - reach), max(0.5, references.max(), mean + reach)
+    return int(((own < low) | (own > high) | found.unchanged).sum())
 
 
 def predicted_reach(scores: NDArray[np.float64], chance: float) -> float:

@@ -105,9 +105,9 @@ _WORDINGS: dict[Cause, _Wording] = {
     ),
     "lapses": _wording(
         "some runs did not forget",
-        "In {lapses:count} of {runs:count} runs the model still answers like one before "
-        "unlearning, as no reference model does. Find what makes the method skip its work in "
-        "those runs.",
+        "In {lapses:count} of {runs:count} runs the model answers on the forgotten rows as no "
+        "reference model does: like one before unlearning, or far to the other side. Find what "
+        "makes the method skip or overdo its work in those runs.",
     ),
     "diverged": _wording(
         "runs diverged",

@@ -24,13 +24,14 @@ def gaussians(rng, shifts):
 def test_lapses_are_rarely_seen_in_honest_runs_and_seen_in_one_run_of_ten(separation):
     rng = np.random.default_rng(0)
 
-    def count(share):
-        shifts = separation * (rng.random(64) < share), [0] * 64, [separation] * 64
+    def count(share, side=1):
+        shifts = side * separation * (rng.random(64) < share), [0] * 64, [separation] * 64
         return lapses(traces(*(gaussians(rng, each) for each in shifts)))
 
     assert sum(count(0) > 0 for _ in range(100)) <= binom.isf(1e-3, 100, 0.01)
     if separation > 5:
         assert sum(count(0.1) > 0 for _ in range(40)) >= 38
+        assert sum(count(0.1, side=-1) > 0 for _ in range(20)) >= 18
 
 
 def sometimes(model, retain, *_):
