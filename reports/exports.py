@@ -4,7 +4,7 @@ import csv
 import io
 
 from reports.findings import Findings, Interval, MethodFindings
-from reports.text import formats, wording
+from reports.text import formats, utility, wording
 from reports.text.ranking import front
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -42,13 +42,22 @@ def _record(method: MethodFindings, findings: Findings) -> dict[str, object]:
         "epsilon_declared": claim.epsilon if claim and claim.declared else None,
         "epsilon_lower_against_retraining": method.epsilon_against_retraining,
         **_spread("distance", method.distance),
-        "forget_accuracy": method.accuracy.forget,
-        **_spread("retained_accuracy", method.retained_accuracy),
+        **_utility(method),
         **_spread("seconds", Interval(value=method.cost.seconds, low=fastest, high=slowest)),
         "training_seconds": method.cost.training_seconds,
         "rank": wording.rank(method, findings).replace("–", " to "),  # 1–2 would become a date.
         "on_front": method.name in front(findings),
     }
+
+
+def _utility(method: MethodFindings) -> dict[str, float | None]:
+    """A classifier's columns are named for accuracy, as in its findings."""
+    forget, gated = (
+        ("forget_accuracy", "retained_accuracy")
+        if method.accuracy
+        else ("forget_utility", "gated_utility")
+    )
+    return {forget: method.utility["forget"], **_spread(gated, method.gated_utility)}
 
 
 def _spread(name: str, interval: Interval | None) -> dict[str, float | None]:
@@ -58,7 +67,8 @@ def _spread(name: str, interval: Interval | None) -> dict[str, float | None]:
 
 def comparison_latex(findings: Findings) -> bytes:
     """A `tabular` for the booktabs package."""
-    titles = r"$\varepsilon \geq$", r"$\varepsilon \leq$", "Distance", r"Accuracy (\%)", "Seconds"
+    gate = utility.gate_title(findings.task).translate(_LATEX)
+    titles = r"$\varepsilon \geq$", r"$\varepsilon \leq$", "Distance", gate, "Seconds"
     header = " & ".join(["Method", "Verdict", *titles, "Rank"])
     rows = [
         " & ".join(formats.escaped(cell).translate(_LATEX) for cell in _cells(method, findings))
@@ -76,7 +86,7 @@ def _cells(method: MethodFindings, findings: Findings) -> list[str]:
         formats.lower(method.epsilon_lower),
         wording.proven(method),
         wording.distance(method),
-        formats.interval(method.retained_accuracy, as_percent=True),
+        utility.gated(findings.task, method.gated_utility),
         wording.seconds(method),
         wording.rank(method, findings),
     ]

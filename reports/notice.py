@@ -1,32 +1,11 @@
 """One page for one person. It is made from the verdict alone, so it can show nobody else."""
 
-from reports.findings import Certificate, Declaration, Findings, Verdict
+from reports.findings import Certificate, Declaration, Findings
 from reports.sections import declared, summary
 from reports.text import formats, wording
+from reports.text.verdicts import VERDICTS
 from reports.typesetting.document import Badge, Block, Callout, Code, Document, Facts, Paragraph
 from reports.typesetting.typesetter import typeset
-
-_HEADLINES: dict[Verdict, str] = {
-    "proven": "A proof limits what this model can reveal of the data that it was to forget, "
-    "provided that it was made as its makers recorded.",
-    "passed": "The model passed these tests. That is not a proof that it has forgotten.",
-    "failed": "The model failed the test. It has not been shown to have forgotten the data.",
-    "inconclusive": "The test could not tell whether the model has forgotten the data.",
-}
-
-_MEANINGS: dict[Verdict, str] = {
-    "proven": "The method on record has a mathematical proof, under stated assumptions, that its "
-    "models differ from those that never saw the data by no more than a chosen limit. The record "
-    "that this method made this model is not signed.",
-    "passed": "On the data to be forgotten, taken together, these tests did not tell the model "
-    "from models that never saw it, and did tell it from models that did. Other tests might still "
-    "find a trace.",
-    "failed": "A model fails if it, or its stated method, still stores the data, differs too "
-    "much from models that never saw it, or has lost too much accuracy. The full report gives the "
-    "reason. Failing does not by itself show that anyone can recognise you.",
-    "inconclusive": "The evidence shows neither that the data is forgotten nor that it is "
-    "remembered beyond the chosen limit. The full report says what would settle it.",
-}
 
 _COVERED = ("The one model file named below.", "The data in the tested request, as a whole.")
 _NOT_COVERED = (
@@ -51,7 +30,7 @@ def render_notice(
     leaves_out = request.not_found or request.only_held_out or request.copies
     membership = "Your data", "Was part of the request that was tested."
     blocks: list[Block] = [
-        Callout([_HEADLINES[certificate.verdict]]),
+        Callout([VERDICTS[certificate.verdict].notice_headline]),
         *(Paragraph(text, lead) for lead, text in wording.premises(findings)),
         declared.box(declaration, ("For", recipient), membership),
         Paragraph(
@@ -59,7 +38,7 @@ def render_notice(
             "file of that model was compared with models trained with and without that data.",
             lead="What was tested.",
         ),
-        Paragraph(_MEANINGS[certificate.verdict], lead="What the result means."),
+        Paragraph(VERDICTS[certificate.verdict].notice_meaning, lead="What the result means."),
         *([Paragraph(_LEFT_OUT, lead="Outside the test.")] if leaves_out else []),
         summary.scope(_COVERED, _NOT_COVERED),
         Paragraph(

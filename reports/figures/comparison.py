@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from reports.figures import canvas
 from reports.figures.canvas import BLUE, GREY, INK, NAVY, ORANGE, PALE
 from reports.findings import Assessment, Findings, Interval
-from reports.text import formats, wording
+from reports.text import formats, utility, wording
 from reports.typesetting.document import Picture
 
 
@@ -82,7 +82,8 @@ def _proofs(axes: Axes, methods: Sequence[Assessment]) -> Sequence[Artist]:
 
 def distances(findings: Findings) -> Picture:
     """Distance and lost accuracy together, since a wrecked model can be close in one only."""
-    methods = findings.methods
+    methods, said = findings.methods, utility.words(findings.task)
+    scale, unit = utility.loss_scale(findings.task), utility.loss_units(findings.task)[1]
     left = _left(methods)
     width = (canvas.WIDTH - left - 11) / 2
     with canvas.canvas(canvas.rows_height(len(methods))) as figure:
@@ -93,13 +94,13 @@ def distances(findings: Findings) -> Picture:
         canvas.label_rows(near, methods)
 
         lost = canvas.panel(figure, left + width + 8, width, top=5.5)
-        _intervals(lost, [method.accuracy_loss for method in methods], scale=100)
-        lost.axvline(100 * findings.criteria.max_accuracy_loss, color=ORANGE, linestyle="--")
-        lost.set(title="Accuracy lost", xlabel="Percentage points; dashed is the limit", yticks=[])
+        _intervals(lost, [method.utility_loss for method in methods], scale)
+        lost.axvline(scale * findings.criteria.allowed_loss, color=ORANGE, linestyle="--")
+        lost.set(title=said.lost, xlabel=f"{unit.capitalize()}; dashed is the limit", yticks=[])
         canvas.as_rows(lost, len(methods))
         return canvas.export(
             figure,
-            "Distance from retraining and accuracy lost for each method, with intervals. "
+            f"Distance from retraining and {said.lost.lower()} for each method, with intervals. "
             f"The tables of this section give the values. {wording.closest(findings)}",
         )
 

@@ -33,7 +33,7 @@ def _draw(axes: Axes, method: MethodFindings, findings: Findings) -> list[Artist
         *axes.plot(*_retained(method.course), ".-", color=NAVY, zorder=3, label="Retained classes"),
         *axes.plot(*baseline, color=PALE, linewidth=3, label="The same, for plain retraining"),
     ]
-    if findings.original.accuracy.forgotten_classes is None:
+    if findings.original.utility.get("forgotten_classes") is None:
         return [*artists]
     gone = [
         (point.rounds, 100 * point.forgotten_classes)

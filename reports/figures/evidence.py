@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reports.figures import canvas
 from reports.figures.canvas import BLUE, GREY, INK, NAVY, ORANGE, PALE
 from reports.findings import Assessment, AttackFindings, Histogram, Membership
-from reports.text import formats
+from reports.text import formats, utility
 from reports.typesetting.document import Picture
 
 _SMALLEST_RATE = 1e-3
@@ -28,18 +28,18 @@ def scored(attack: AttackFindings) -> tuple[list[float], list[float]]:
     return attack.unlearned_scores[learning:], attack.reference_scores[learning:]
 
 
-def evidence(method: Assessment) -> Picture:
+def evidence(method: Assessment, said: utility.Words) -> Picture:
     with canvas.canvas(46) as figure:
         models, margins, roc = (
             canvas.panel(figure, 11 + 57 * place, 43, top=5) for place in range(3)
         )
         models.set_title("a. Scores of models")
-        margins.set_title("b. Margins of forgotten rows")
+        margins.set_title(f"b. {said.score.capitalize()}s of forgotten rows")
         roc.set_title("c. Membership of rows (ROC)")
         found = method.diagnostics
         descriptions = [
             _scores(models, strongest(method)),
-            _margins(margins, found.margins) if found else _absent(margins, _NO_CLASSES),
+            _margins(margins, found.margins, said) if found else _absent(margins, _NO_CLASSES),
             _roc(roc, found.membership) if found else _absent(roc, _NO_CLASSES),
         ]
         return canvas.export(figure, f"Three panels for {method.name}. {' '.join(descriptions)}")
@@ -73,7 +73,7 @@ def _scores(axes: Axes, attack: AttackFindings | None) -> str:
     return f"The strongest attack’s median log-odds are {own}, and {other} for the reference."
 
 
-def _margins(axes: Axes, margins: Histogram | None) -> str:
+def _margins(axes: Axes, margins: Histogram | None, said: utility.Words) -> str:
     if margins is None:
         return _absent(axes, "Withheld: for so small a request\nit would show single rows.")
     retrained, unlearned = 100 * np.array([margins.retrained, margins.unlearned])
@@ -82,10 +82,10 @@ def _margins(axes: Axes, margins: Histogram | None) -> str:
         shares = 100 * np.array(margins.original)
         axes.stairs(shares, margins.edges, color=ORANGE, ls=":", lw=1.2, zorder=3, label="Original")
     axes.stairs(unlearned, margins.edges, color=NAVY, lw=1.2, label="This method")
-    axes.set(xlabel="Log-odds of the true class", ylabel="Share of margins (%)")
+    axes.set(xlabel=said.score_axis, ylabel=f"Share of {said.score}s (%)")
     _key_above(axes, lines=3)
     overlap = formats.estimate(np.minimum(unlearned, retrained).sum(), places=0)
-    return f"The histogram of margins overlaps retraining’s by {overlap}%."
+    return f"The histogram of {said.score}s overlaps retraining’s by {overlap}%."
 
 
 def _roc(axes: Axes, attacks: list[Membership]) -> str:

@@ -10,8 +10,8 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from reports.figures import canvas
 from reports.figures.canvas import GREY, NAVY, ORANGE, PALE
 from reports.figures.multiples import Multiples
-from reports.findings import CapacityPoint, Findings, MethodFindings
-from reports.text import formats, wording
+from reports.findings import CapacityPoint, Findings, MethodFindings, Metric
+from reports.text import formats, utility, wording
 from reports.text.ranking import contenders, front
 from reports.typesetting.document import Picture
 
@@ -52,24 +52,32 @@ def _point(axes: Axes, method: MethodFindings, number: str, *, filled: bool) -> 
 
 
 def capacities(findings: Findings) -> list[Picture]:
+    gate = findings.task.metric(findings.task.gate)
+    scale, plain = utility.scale(gate), findings.retrained.utility[gate.name] or 0
+
     def draw(axes: Axes, method: MethodFindings) -> list[Artist]:
         points = _points(method)
         rows = [point.rows for point in points]
         lows, values, highs = (
-            [100 * getattr(p.accuracy, end) for p in points] for end in ("low", "value", "high")
+            [scale * getattr(p.utility, end) for p in points] for end in ("low", "value", "high")
         )
         axes.fill_between(rows, lows, highs, color=PALE, linewidth=0)
         _logarithmic(axes)
         axes.set_xlabel("Rows covered (log scale)")
-        plain = 100 * findings.retrained.accuracy.retained_classes
         return [
             *axes.plot(rows, values, ".-", color=NAVY, label="With noise for so many rows"),
-            axes.axhline(plain, color=GREY, linestyle=":", label="Plain retraining"),
+            axes.axhline(scale * plain, color=GREY, linestyle=":", label="Plain retraining"),
             axes.axvline(findings.request.rows, color=ORANGE, linestyle="--", label="This request"),
         ]
 
+    ends = [p.utility.high for method in findings.methods for p in _points(method)]
+    top = 100 if gate.is_share else max([plain, *ends]) or 1
     return Multiples[MethodFindings](
-        "Test accuracy (%)", 100, lambda m: bool(m.capacity), draw, _described
+        f"Test {utility.gate_title(findings.task).lower()}",
+        top,
+        lambda m: bool(m.capacity),
+        draw,
+        lambda m: _described(m, gate),
     ).pictures(findings.methods)
 
 
@@ -77,9 +85,9 @@ def _points(method: MethodFindings) -> Sequence[CapacityPoint]:
     return method.capacity.points if method.capacity else []
 
 
-def _described(method: MethodFindings) -> str:
+def _described(method: MethodFindings, gate: Metric) -> str:
     return ", ".join(
-        f"{formats.percent(p.accuracy.value)} for {formats.counted(p.rows, 'row')}"
+        f"{utility.figure(gate, p.utility.value)} for {formats.counted(p.rows, 'row')}"
         for p in _points(method)
     )
 

@@ -11,6 +11,7 @@ from reports.findings.conditions import (
     LearnerSummary,
     Provenance,
     RequestSummary,
+    StartingWeights,
 )
 from reports.findings.method import Baseline, MethodFindings
 from reports.findings.terms import Part, Reason, Record, Verdict
@@ -105,6 +106,10 @@ class Findings(Record):
     """Classes and groups with at least ten people in the test set."""
     certificate: Certificate | None = None
     provenance: Provenance
+
+    @property
+    def starting_weights(self) -> StartingWeights | None:
+        return self.learner.starting_weights
 
     @model_validator(mode="after")
     def _measured_as_the_task_says(self) -> Self:

@@ -57,6 +57,10 @@ class _OfNoFile(Record):
     def certificate(self) -> None:
         """No model file was judged."""
 
+    @property
+    def starting_weights(self) -> None:
+        """No learner was seen."""
+
 
 class ScoreFindings(_OfNoFile):
     """An audit of outputs alone."""
@@ -91,6 +95,10 @@ class DecoyMethod(Part):
     bands: list[Band]
     """From the lowest losses to the highest."""
     evidence: CoinEvidence
+
+    @property
+    def stopped_early(self) -> bool:
+        return False
 
 
 class SealSummary(Part):

@@ -2,14 +2,16 @@
 
 from reports.figures.placement import placement
 from reports.findings import Certificate, Findings, Ranks
-from reports.sections import accuracy, matches, summary
-from reports.text import file_wording, formats, wording
+from reports.sections import matches, metrics, summary
+from reports.text import file_wording, formats, utility, wording
+from reports.text.verdicts import VERDICTS
 from reports.typesetting.document import (
     Badge,
     Block,
     Callout,
     Code,
     Column,
+    Contents,
     Facts,
     Figure,
     Heading,
@@ -18,14 +20,22 @@ from reports.typesetting.document import (
     Table,
 )
 
-_COVERED = (
-    "The one file with this SHA-256, on this data and this request.",
-    "Its outputs, its accuracy, and rows stored in it as such.",
-    "The stated method, tried on other models that were trained for the audit.",
-)
+
+def sections(findings: Findings) -> list[Block]:
+    judged = findings.certificate
+    assert judged
+    return [*_opening(findings, judged), Contents(), *_tests(findings, judged)]
 
 
-def opening(findings: Findings, certificate: Certificate) -> list[Block]:
+def _covered(findings: Findings) -> list[str]:
+    return [
+        "The one file with this SHA-256, on this data and this request.",
+        f"Its outputs, its {utility.words(findings.task).noun}, and rows stored in it as such.",
+        "The stated method, tried on other models that were trained for the audit.",
+    ]
+
+
+def _opening(findings: Findings, certificate: Certificate) -> list[Block]:
     method = findings.methods[-1]
     facts = Facts(
         [
@@ -41,17 +51,17 @@ def opening(findings: Findings, certificate: Certificate) -> list[Block]:
         "data, and unlike a model that did?"
     )
     return [
-        Callout([file_wording.HEADLINES[certificate.verdict]]),
+        Callout([VERDICTS[certificate.verdict].file_headline]),
         facts,
         Paragraph(question, lead="What was asked."),
         *summary.request_remarks(findings),
-        Paragraph(file_wording.STEPS[certificate.verdict], lead="Next step."),
+        Paragraph(VERDICTS[certificate.verdict].file_step, lead="Next step."),
         *_picture(certificate),
-        summary.scope(_COVERED, _not_covered(certificate)),
+        summary.scope(_covered(findings), _not_covered(certificate)),
     ]
 
 
-def blocks(findings: Findings, certificate: Certificate) -> list[Block]:
+def _tests(findings: Findings, certificate: Certificate) -> list[Block]:
     method = formats.quoted(findings.methods[-1].name)
     return [
         Heading("Tests of the file"),
@@ -60,8 +70,8 @@ def blocks(findings: Findings, certificate: Certificate) -> list[Block]:
         Heading("Receipt and stored rows", level=2),
         Paragraph(file_wording.RECEIPTS[certificate.receipt], lead="Receipt."),
         Paragraph(file_wording.stored_rows(certificate), lead="Stored rows."),
-        Heading("Accuracy", level=2),
-        _accuracy(findings, certificate),
+        Heading(utility.words(findings.task).title, level=2),
+        _utility(findings, certificate),
         Heading("The audit of its method"),
         Paragraph(
             f"This and the next two sections are about {method}, not the file: their models were "
@@ -144,16 +154,17 @@ def _match(certificate: Certificate) -> list[Block]:
     return [Heading("Distances", level=2), Paragraph(matches.WHY), matches.table(rows)]
 
 
-def _accuracy(findings: Findings, certificate: Certificate) -> Table:
+def _utility(findings: Findings, certificate: Certificate) -> Table:
     subjects = [
-        (Name("This file"), certificate.accuracy),
-        (Name("Original", "mean"), findings.original.accuracy),
-        (Name("Retrained", "mean"), findings.retrained.accuracy),
+        (Name("This file"), certificate.utility),
+        (Name("Original", "mean"), findings.original.utility),
+        (Name("Retrained", "mean"), findings.retrained.utility),
     ]
+    said = utility.words(findings.task)
     note = (
-        "Beside retraining, the file loses "
-        f"{formats.interval(certificate.accuracy_loss, as_percent=True)} points on the retained "
-        f"classes; {formats.estimate(100 * findings.criteria.max_accuracy_loss, 1)} are allowed. "
-        "On the forgotten rows the aim is retraining’s accuracy, which need not be zero."
+        f"{said.measure}{utility.file_loss(findings, certificate.utility_loss)} "
+        f"On the forgotten rows the aim is retraining’s {said.noun}, which need not be zero."
     )
-    return accuracy.table([(name, accuracy.cells(each)) for name, each in subjects], note)
+    return metrics.table(
+        [(name, metrics.cells(findings.task, each)) for name, each in subjects], note
+    )

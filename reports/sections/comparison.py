@@ -6,7 +6,7 @@ from reports.figures.comparison import distances
 from reports.figures.curves import epsilon_delta
 from reports.findings import Assessment, Criteria, Findings, MethodFindings
 from reports.sections import breakdown, cost, guarantees, individuals, matches
-from reports.text import explanations, formats, wording
+from reports.text import explanations, formats, utility, wording
 from reports.text.ranking import attacked
 from reports.typesetting.document import (
     Badge,
@@ -44,7 +44,8 @@ def _bounded(findings: Findings) -> list[Block]:
         _bounds(findings),
         *_explained("At the ceiling.", explanations.ceiling(findings)),
         *_explained(
-            "Failing despite the right accuracy.", explanations.accuracy_misleads(findings)
+            f"Failing despite the right {utility.words(findings.task).noun}.",
+            explanations.accuracy_misleads(findings),
         ),
         *_explained("The data, or only the request?", " ".join(explanations.memory(findings))),
     ]
@@ -85,12 +86,13 @@ def _bounds(findings: Findings) -> Table:
 
 def _distance(findings: Findings) -> list[Block]:
     confidence = formats.setting_percent(findings.criteria.confidence)
-    titles = "Distance", "Accuracy lost (points)", "Rank, or why none"
+    task, said = findings.task, utility.words(findings.task)
+    titles = "Distance", f"{said.lost} ({utility.loss_units(task)[0]})", "Rank, or why none"
     rows: list[list[Cell]] = [
         [
             _name(method),
             wording.distance(method),
-            formats.interval(method.accuracy_loss, as_percent=True),
+            utility.loss(task, method.utility_loss),
             wording.rank(method, findings),
         ]
         for method in findings.methods
@@ -108,7 +110,7 @@ def _distance(findings: Findings) -> list[Block]:
             [_METHOD, *(Column(title, 1.5) for title in titles)],
             rows,
             note="Methods whose intervals overlap tie, so a rank may be a range. A method that "
-            "stopped early or failed on accuracy is not ranked. There is no distance where the "
+            f"stopped early or failed on {said.noun} is not ranked. There is no distance where the "
             "request left no trace to scale by, or runs were too few, not independent or "
             "diverged.",
         ),

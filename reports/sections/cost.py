@@ -3,8 +3,8 @@
 from reports.figures.course import accuracy_by_round
 from reports.figures.trade_off import trade_off
 from reports.findings import Baseline, Findings, MethodFindings, SpeedUp
-from reports.sections import accuracy
-from reports.text import formats, wording
+from reports.sections import metrics
+from reports.text import formats, utility, wording
 from reports.text.ranking import contenders
 from reports.typesetting.document import (
     Block,
@@ -21,24 +21,25 @@ from reports.typesetting.document import (
 def blocks(findings: Findings) -> list[Block]:
     rounds = [*_speed_ups(findings), *_courses(findings)]
     return [
-        Heading("Accuracy and cost", level=2),
-        _accuracy_and_cost(findings),
+        Heading(f"{utility.words(findings.task).title} and cost", level=2),
+        _utility_and_cost(findings),
         *_trade_off(findings),
         *([Heading("Federated rounds", level=2), *rounds] if rounds else []),
     ]
 
 
-def _accuracy_and_cost(findings: Findings) -> Table:
+def _utility_and_cost(findings: Findings) -> Table:
     subjects: list[tuple[Name, Baseline | MethodFindings]] = [
         (Name("Original", "baseline"), findings.original),
         (Name("Retrained", "baseline"), findings.retrained),
         *((Name(method.name, wording.role(method)), method) for method in findings.methods),
     ]
-    return accuracy.table(
-        [(name, _figures(subject)) for name, subject in subjects],
-        note="Means over runs. On the forgotten rows the aim is retraining’s accuracy, which need "
-        "not be zero. Accuracy on classes is measured on test rows; on retained classes it is "
-        "balanced. Cost is per model: training for the baselines, unlearning for the methods. "
+    said = utility.words(findings.task)
+    return metrics.table(
+        [(name, _figures(subject, findings)) for name, subject in subjects],
+        note=f"{said.measure}Means over runs. On the forgotten rows the aim is retraining’s "
+        f"{said.noun}, which need not be zero. {said.detail}"
+        "Cost is per model: training for the baselines, unlearning for the methods. "
         "Models trained together share their time.",
     )
 
@@ -51,14 +52,15 @@ def _trade_off(findings: Findings) -> list[Block]:
         [
             Name(method.name, method.verdict),
             wording.distance(method),
-            formats.interval(method.retained_accuracy, as_percent=True),
+            utility.gated(findings.task, method.gated_utility),
             wording.seconds(method),
         ]
         for method in contending
     ]
-    columns = [Column("Method", 1, "left"), *map(Column, ("Distance", "Accuracy (%)", "Seconds"))]
+    said, gate = utility.words(findings.task), utility.gate_title(findings.task)
+    columns = [Column("Method", 1, "left"), *map(Column, ("Distance", gate, "Seconds"))]
     note = (
-        "Accuracy is on the retained classes. Seconds show their range over blocks of seeds; times "
+        f"{said.title} is on {said.gated_on}. Seconds show their range over blocks of seeds; times "
         "within a factor of 1.5 count as alike. Methods that cannot be ranked are left out."
     )
     return [
@@ -69,7 +71,7 @@ def _trade_off(findings: Findings) -> list[Block]:
     ]
 
 
-def _figures(subject: Baseline | MethodFindings) -> dict[str, str]:
+def _figures(subject: Baseline | MethodFindings, findings: Findings) -> dict[str, str]:
     cost = subject.cost
     spent = {
         "Seconds": cost.seconds,
@@ -77,7 +79,7 @@ def _figures(subject: Baseline | MethodFindings) -> dict[str, str]:
         "Rounds": cost.rounds,
         "Traffic (MB)": cost.megabytes,
     }
-    return accuracy.cells(subject.accuracy) | accuracy.shown(spent, formats.measurement)
+    return metrics.cells(findings.task, subject.utility) | metrics.shown(spent, formats.measurement)
 
 
 def _speed_ups(findings: Findings) -> list[Block]:

@@ -1,15 +1,11 @@
 """The terms of a report."""
 
-from reports.findings import AnyFindings, DecoyFindings, Findings
+from reports.findings import Findings, Verdict
+from reports.text import utility
+from reports.text.verdicts import VERDICTS
 from reports.typesetting.document import Block, Facts, Heading
 
 _TERMS = {
-    "Failed": "The lower bound exceeds the tolerance or the method’s own claim, or the method "
-    "still stores forgotten rows, or loses more accuracy than the limit allows.",
-    "Proven": "A proof puts ε within the tolerance, and the test did not fail the method.",
-    "Passed": "On the whole budget, these attacks detected no difference, their advantage was "
-    "within what the tolerance allows, and they did catch the control. It does not bound ε.",
-    "Inconclusive": "None of the above. The evidence neither supports nor fails the method.",
     "Advantage": "An attack’s true-positive rate minus its false-positive rate: 0 is guessing and "
     "1 is never wrong.",
     "AUC": "The area under the ROC curve: 0.5 is guessing and 1 is never wrong.",
@@ -21,11 +17,11 @@ _TERMS = {
     "δ, for an unlearned model as for its reference, or the other way round.",
     "NeurIPS score F": "The forgetting quality of the NeurIPS 2023 unlearning competition. "
     "Higher is better, but perfect unlearning scores only what retraining itself does.",
-    "Found to differ": "The share of rows whose margins differ from retraining’s, by "
+    "Found to differ": "The share of rows whose {score}s differ from retraining’s, by "
     "Kolmogorov-Smirnov tests with control of false discoveries.",
-    "KLoM": "The Kullback-Leibler divergence of a row’s margins from retraining’s. Lower is "
+    "KLoM": "The Kullback-Leibler divergence of a row’s {score}s from retraining’s. Lower is "
     "better; sampling noise keeps it above 0 even for retraining.",
-    "Margin": "The log-odds that a model gives to a row’s true class.",
+    "{Score}": "{meaning}",
     "ROC curve": "An attack’s true positives against its false positives as its threshold moves.",
     "Run": "One independent training of a model, from its own random seed.",
 }
@@ -44,7 +40,7 @@ _OF_A_MATCH = {
 }
 
 
-_OF_DECOYS = {
+OF_DECOYS = {
     "Failed": "The lower bound exceeds the tolerance.",
     "Inconclusive": "Anything else. An audit by decoys never passes a method.",
     "Decoy": "A record with a deliberately wrong label, which a model can only know by heart.",
@@ -53,17 +49,23 @@ _OF_DECOYS = {
 }
 
 
-def blocks(findings: AnyFindings) -> list[Block]:
-    return [Heading("Glossary"), Facts(_terms(findings))]
+def blocks(entries: dict[str, str]) -> list[Block]:
+    return [Heading("Glossary"), Facts(list(entries.items()))]
 
 
-def _terms(findings: AnyFindings) -> list[tuple[str, str]]:
-    if isinstance(findings, DecoyFindings):
-        return list(_OF_DECOYS.items())
-    terms = list(_TERMS.items())
-    verdicts, others = terms[:4], terms[4:]
-    if isinstance(findings, Findings) and findings.certificate:
-        verdicts += _OF_A_FILE.items()
-    if any(method.match for method in findings.methods):
-        verdicts += _OF_A_MATCH.items()
-    return verdicts + others
+def terms(said: utility.Words = utility.ACCURACY, *further: dict[str, str]) -> dict[str, str]:
+    """The verdicts, any further terms about them, and then the measures."""
+    order: tuple[Verdict, ...] = "failed", "proven", "passed", "inconclusive"
+    entries = {verdict.capitalize(): VERDICTS[verdict].definition for verdict in order}
+    for each in further:
+        entries |= each
+    fields = {"score": said.score, "Score": said.score.capitalize(), "meaning": said.score_meaning}
+    return entries | {term.format(**fields): text.format(**fields) for term, text in _TERMS.items()}
+
+
+def of_audit(findings: Findings) -> dict[str, str]:
+    return terms(
+        utility.words(findings.task),
+        _OF_A_FILE if findings.certificate else {},
+        _OF_A_MATCH if any(method.match for method in findings.methods) else {},
+    )

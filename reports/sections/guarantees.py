@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from reports.figures.trade_off import capacities
 from reports.findings import Claim, Findings, MethodFindings
-from reports.text import formats, wording
+from reports.text import formats, utility, wording
 from reports.typesetting.document import (
     Block,
     Bullets,
@@ -66,7 +66,8 @@ def _capacity(findings: Findings) -> list[Block]:
     if not (pictures := capacities(findings)):
         return []
     caption = (
-        "Deletion capacity: the accuracy that is left when the noise is set to cover more rows at "
+        f"Deletion capacity: {utility.words(findings.task).remaining} "
+        "when the noise is set to cover more rows at "
         "the same ε and δ. Bands are intervals over a few runs."
     )
     courses = [

@@ -1,13 +1,28 @@
 """What the report cannot show."""
 
-from reports.findings import AnyFindings, DecoyFindings, Findings
-from reports.text import external_wording, formats
+from dataclasses import dataclass
+
+from reports.findings import AnyFindings, Findings
+from reports.text import external_wording, formats, utility
 from reports.typesetting.document import Block, Heading, Paragraph
 
 _UNSEEN = "Old checkpoints, backups, logs and copies of the model or the data are out of sight."
 
 
-def blocks(findings: AnyFindings) -> list[Block]:
+@dataclass(frozen=True)
+class Own:
+    """The limits of one kind of report, each under its opening words."""
+
+    subject: dict[str, str]
+    utility: dict[str, str]
+
+
+_UNJUDGED = {"Accuracy was not judged.": "A model can forget by becoming useless."}
+OF_DECOYS = Own({"Decoys were tested.": f"{external_wording.DECOY_SCOPE} {_UNSEEN}"}, _UNJUDGED)
+OF_OUTPUTS = Own({"Only outputs were tested.": f"{external_wording.ORIGIN} {_UNSEEN}"}, _UNJUDGED)
+
+
+def blocks(findings: AnyFindings, own: Own) -> list[Block]:
     confidence = formats.setting_percent(findings.criteria.confidence)
     attempts = (
         "Earlier attempts are known only from a log that the operator keeps."
@@ -18,12 +33,12 @@ def blocks(findings: AnyFindings) -> list[Block]:
         "A test refutes; it cannot prove.": "A stronger attack or more runs may find what these "
         "did not. Only a proven ε is an upper bound, and it holds under the proof’s assumptions "
         "and for its own reference.",
-        **_subject(findings),
+        **own.subject,
         "One request was tested.": "Other rows, other settings or a series of requests may give "
         "other results, as may an attacker who also holds the model from before unlearning.",
         "Chance remains.": f"Each bound holds with {confidence} confidence on its own, and each "
         "interval roughly so. Among many of them, it is more likely that at least one is wrong.",
-        **_accuracy(findings),
+        **own.utility,
         "Whoever ran the audit is trusted.": "A signature shows who issued this file, not that the "
         f"evidence came from real models. Parties and their dates are only declared. {attempts}",
         "This is no legal finding.": "It may serve as evidence on a request under Article 17 GDPR, "
@@ -32,25 +47,22 @@ def blocks(findings: AnyFindings) -> list[Block]:
     return [Heading("Limits"), *(Paragraph(text, lead) for lead, text in limits.items())]
 
 
-def _subject(findings: AnyFindings) -> dict[str, str]:
-    if isinstance(findings, DecoyFindings):
-        return {"Decoys were tested.": f"{external_wording.DECOY_SCOPE} {_UNSEEN}"}
-    if not isinstance(findings, Findings):
-        return {"Only outputs were tested.": f"{external_wording.ORIGIN} {_UNSEEN}"}
-    if findings.certificate:
-        return {
-            "One file was tested.": "Nothing here shows that it is the file in use; compare the "
-            f"SHA-256. {_UNSEEN}",
-            "The request was tested as a whole.": "A file that has forgotten most of the rows can "
-            "pass while it remembers a few.",
-        }
-    return {
-        "Methods were tested, not a deployed model.": "The models here were trained for the audit. "
-        f"{_UNSEEN}"
+def of_file(findings: Findings) -> Own:
+    subject = {
+        "One file was tested.": "Nothing here shows that it is the file in use; compare the "
+        f"SHA-256. {_UNSEEN}",
+        "The request was tested as a whole.": "A file that has forgotten most of the rows can "
+        "pass while it remembers a few.",
     }
+    return Own(subject, _averaged(findings))
 
 
-def _accuracy(findings: AnyFindings) -> dict[str, str]:
-    if isinstance(findings, Findings):
-        return {"Accuracy is an average.": "It may have fallen more for a group that is not shown."}
-    return {"Accuracy was not judged.": "A model can forget by becoming useless."}
+def of_methods(findings: Findings) -> Own:
+    text = f"The models here were trained for the audit. {_UNSEEN}"
+    return Own({"Methods were tested, not a deployed model.": text}, _averaged(findings))
+
+
+def _averaged(findings: Findings) -> dict[str, str]:
+    said = utility.words(findings.task)
+    text = f"It may have {said.worsened} more for a group that is not shown."
+    return {f"{said.title} is an average.": text}

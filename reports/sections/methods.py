@@ -17,7 +17,7 @@ from reports.findings import (
     MethodFindings,
 )
 from reports.sections.summary import gives_reasons
-from reports.text import formats, wording
+from reports.text import formats, utility, wording
 from reports.text.ranking import attacked
 from reports.typesetting.document import (
     Badge,
@@ -33,8 +33,8 @@ from reports.typesetting.document import (
 
 _FIGURES = (
     "Panel a shows how the strongest attack scored whole models once it had earlier runs to learn "
-    "from: two separate heaps mean that it tells them apart. Panel b shows how sure the models are "
-    "of the forgotten rows’ true class. Panel c shows attacks on single rows, pooled over rows and "
+    "from: two separate heaps mean that it tells them apart. Panel b shows {fit}. "
+    "Panel c shows attacks on single rows, pooled over rows and "
     "runs, and names the one that finds most at 1% false positives."
 )
 
@@ -58,15 +58,19 @@ _NEARER = {
 def blocks(findings: Findings) -> list[Block]:
     return [
         Heading("Evidence for each method"),
-        *(guide(findings.criteria) if attacked(findings).methods else []),
+        *(
+            guide(findings.criteria, utility.words(findings.task))
+            if attacked(findings).methods
+            else []
+        ),
         *(block for method in findings.methods for block in _method(method, findings)),
     ]
 
 
-def guide(criteria: Criteria) -> list[Block]:
+def guide(criteria: Criteria, said: utility.Words = utility.ACCURACY) -> list[Block]:
     confidence = formats.setting_percent(criteria.confidence)
     return [
-        Paragraph(_FIGURES, lead="The figures."),
+        Paragraph(_FIGURES.format(fit=said.fit), lead="The figures."),
         Paragraph(_TABLES.format(confidence=confidence), lead="The tables."),
     ]
 
@@ -80,11 +84,11 @@ def heading(method: Assessment) -> Heading:
     return Heading(wording.with_role(method.name, method), level=2, badge=Badge(method.verdict))
 
 
-def attack_results(method: Assessment) -> list[Block]:
+def attack_results(method: Assessment, said: utility.Words = utility.ACCURACY) -> list[Block]:
     name = formats.quoted(method.name)
     shifts = _shifts(method.diagnostics) if method.diagnostics else []
     return [
-        Figure([evidence(method)], _caption(method)),
+        Figure([evidence(method, said)], _caption(method)),
         *_attacks(method),
         Panels(
             [
@@ -105,7 +109,7 @@ def _method(method: MethodFindings, findings: Findings) -> list[Block]:
         heading(method),
         Paragraph(_introduction(method), introduces=has_figure),
         *([] if gives_reasons(findings) else [why]),
-        *(attack_results(method) if has_figure else []),
+        *(attack_results(method, utility.words(findings.task)) if has_figure else []),
         *_channels(method),
     ]
 

@@ -6,7 +6,7 @@ from reports.findings import AnyFindings, Assessment, Findings
 from reports.sections import matches
 from reports.sections.methods import settings
 from reports.sections.summary import request
-from reports.text import formats, wording
+from reports.text import formats, utility, wording
 from reports.text.ranking import attacked
 from reports.typesetting.document import (
     Block,
@@ -58,13 +58,15 @@ def blocks(findings: Findings) -> list[Block]:
         Paragraph(_REFERENCES, lead="Two references."),
         Heading("Conditions, fixed before the first run", level=2),
         Facts([*_subject(findings), *_criteria(findings)]),
-        *attacks_tried(findings.methods),
+        *attacks_tried(findings.methods, utility.words(findings.task)),
     ]
 
 
-def attacks_tried(methods: Sequence[Assessment]) -> list[Block]:
+def attacks_tried(
+    methods: Sequence[Assessment], said: utility.Words = utility.ACCURACY
+) -> list[Block]:
     tested = sum(any(a.family == "membership" for a in m.attacks) for m in methods)
-    return [ATTACKS_HEADING, *_attacks(methods), attack_kinds(tested, len(methods))]
+    return [ATTACKS_HEADING, *_attacks(methods, said), attack_kinds(tested, len(methods))]
 
 
 def tolerance(findings: AnyFindings) -> tuple[str, str]:
@@ -76,12 +78,13 @@ def _subject(findings: Findings) -> list[tuple[str, str]]:
     training = "federated" if learner.federated else "central"
     details = f": {settings(learner.settings)}" if learner.settings else ""
     asked = f"Forget {request(findings.request, most_names=100)}."
+    classes = "" if data.classes is None else f", {data.classes:,} classes"
     size = "" if learner.parameters is None else f" with {learner.parameters:,} parameters"
     return [
         (
             "Data",
             f"{formats.quoted(data.name)}: {data.train_rows:,} training rows, "
-            f"{data.test_rows:,} test rows, {data.classes:,} classes",
+            f"{data.test_rows:,} test rows{classes}",
         ),
         ("Request", " ".join([asked, *wording.request_remarks(findings.request)])),
         (
@@ -94,10 +97,9 @@ def _subject(findings: Findings) -> list[tuple[str, str]]:
 def _criteria(findings: Findings) -> list[tuple[str, str]]:
     criteria = findings.criteria
     stopping = "a method stops once it has failed" if criteria.stop_early else "no early stopping"
-    points = formats.setting_percent(criteria.max_accuracy_loss).removesuffix("%")
     rows = [
         tolerance(findings),
-        ("Accuracy limit", f"{points} percentage points under retraining’s, on retained classes"),
+        (f"{utility.words(findings.task).title} limit", utility.limit(findings)),
     ]
     attacks = [
         (
@@ -110,10 +112,13 @@ def _criteria(findings: Findings) -> list[tuple[str, str]]:
     return rows + attacks if attacked(findings).methods else rows
 
 
-def _attacks(methods: Sequence[Assessment]) -> list[Block]:
+def _attacks(methods: Sequence[Assessment], said: utility.Words) -> list[Block]:
     attacks = {attack.name: attack for method in methods for attack in method.attacks}
     columns = [Column("Attack", 1, "left"), Column("Family", None, "left")]
-    rows = [(Name(name), attack.family, attack.description) for name, attack in attacks.items()]
+    rows = [
+        (Name(name), attack.family, attack.description.replace("margin", said.score))
+        for name, attack in attacks.items()
+    ]
     return tabulated([*columns, Column("What it does", 3.5, "left")], rows)
 
 

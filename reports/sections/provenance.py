@@ -4,19 +4,21 @@ import re
 from collections.abc import Mapping
 from hashlib import sha256
 
-from reports.findings import AnyFindings, DecoyFindings, Findings
+from reports.findings import AnyFindings, Findings, SentFile
 from reports.text import formats
 from reports.typesetting.document import Block, Cell, Code, Facts, Heading, Paragraph
 from reports.typesetting.fonts import drawable
 from reports.typesetting.typesetter import typesetter_sha256
 
 
-def blocks(findings: AnyFindings, attachments: Mapping[str, bytes]) -> list[Block]:
+def blocks(
+    findings: AnyFindings, inputs: list[tuple[str, Cell]], attachments: Mapping[str, bytes]
+) -> list[Block]:
     record = findings.provenance
     rows: list[tuple[str, Cell]] = [
         ("Created", formats.moment(record.created)),
         ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
-        *_inputs(findings),
+        *inputs,
         ("Plan", Code(record.plan_sha256)),
         ("Code", Code(record.code_sha256)),
         ("Typesetter", Code(typesetter_sha256())),
@@ -36,10 +38,11 @@ def blocks(findings: AnyFindings, attachments: Mapping[str, bytes]) -> list[Bloc
     ]
 
 
-def _inputs(findings: AnyFindings) -> list[tuple[str, Cell]]:
-    if not isinstance(findings, Findings):
-        files = findings.files if isinstance(findings, DecoyFindings) else findings.submission.files
-        return [(f"{file.role.capitalize()}: {file.name}", Code(file.sha256)) for file in files]
+def sent(files: list[SentFile]) -> list[tuple[str, Cell]]:
+    return [(f"{file.role.capitalize()}: {file.name}", Code(file.sha256)) for file in files]
+
+
+def trained(findings: Findings) -> list[tuple[str, Cell]]:
     record, judged = findings.provenance, findings.certificate
     return [
         ("Seed", str(findings.criteria.seed)),

@@ -3,8 +3,9 @@
 from itertools import chain
 
 from reports.findings import ScoreFindings, ScoreKind, Submission
-from reports.sections import accuracy, comparison, methods, procedure, summary
+from reports.sections import comparison, methods, metrics, procedure, summary
 from reports.text import external_wording, formats, wording
+from reports.text.verdicts import VERDICTS
 from reports.typesetting.document import (
     Badge,
     Block,
@@ -84,7 +85,7 @@ def _opening(findings: ScoreFindings) -> list[Block]:
         Paragraph(question, lead="What was asked."),
         Paragraph(external_wording.ORIGIN, lead="Taken on trust."),
         *_verdicts(findings),
-        Paragraph(wording.STEPS[method.verdict].format(formats.quoted(method.name)), "Next step."),
+        Paragraph(VERDICTS[method.verdict].step.format(formats.quoted(method.name)), "Next step."),
         summary.scope(covered, not_covered),
     ]
 
@@ -139,8 +140,8 @@ def _accuracy(findings: ScoreFindings) -> list[Block]:
         "Means over all models sent. On the forgotten rows the aim is retraining’s accuracy, which "
         "need not be zero. Accuracy decides no verdict here."
     )
-    rows = [(name, accuracy.cells(each)) for name, each in subjects]
-    return [Heading("Accuracy", level=2), accuracy.table(rows, note)]
+    rows = [(name, metrics.sent_cells(each)) for name, each in subjects]
+    return [Heading("Accuracy", level=2), metrics.table(rows, note)]
 
 
 def _declared(sent: Submission) -> Facts:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reports.figures.comparison import bounds
 from reports.findings import Assessment, Criteria, Findings, RequestSummary, Verdict
 from reports.sections import matches
-from reports.text import explanations, formats, wording
+from reports.text import explanations, formats, utility, wording
 from reports.text.ranking import attacked, candidates, ranks
 from reports.typesetting.document import (
     Badge,
@@ -154,10 +154,10 @@ def _grouped(findings: Findings) -> Table:
 
 
 def _reading(findings: Findings) -> str:
-    tested = candidates(findings)
+    tested, unseen = candidates(findings), utility.words(findings.task).unseen
     remarks = {
         "{} scored like retraining on the forgotten rows and still failed: the attacks see more "
-        "of a model than its final answers.": explanations.failed_despite_accuracy(findings),
+        f"of a model than {unseen}.": explanations.failed_despite_accuracy(findings),
         "Memory of the data was detected for {}.": list(filter(explanations.remembers, tested)),
         "For {}, the attacks may have seen only that a request was made.": list(
             filter(explanations.may_only_reveal, tested)

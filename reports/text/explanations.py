@@ -3,13 +3,13 @@
 import math
 
 from reports.findings import Criteria, Findings, MethodFindings, ScoreFindings
-from reports.text import formats
+from reports.text import formats, utility
 from reports.text.ranking import candidates, has_cause, was_refuted
 from reports.text.wording import names
 
 THE_CONTROL = "“none” is the control: the model with no unlearning at all."
 
-_SIMILAR_ACCURACY = 0.05
+_SIMILAR = 0.05
 _NEAR_CEILING = 0.9
 
 
@@ -49,14 +49,18 @@ def control(findings: Findings | ScoreFindings) -> str:
 
 def failed_despite_accuracy(findings: Findings) -> list[MethodFindings]:
     """Methods refuted although they work, and score like retraining on the forgotten rows."""
-    target = findings.retrained.accuracy.forget
-    gap = abs(findings.original.accuracy.forget - target)
+    target, before = findings.retrained.utility["forget"], findings.original.utility["forget"]
+    if target is None or before is None:
+        return []
+    unit = 1 if findings.task.metric("forget").is_share else abs(target)
+    similar = min(_SIMILAR * unit, abs(before - target) / 2)
     return [
         method
         for method in candidates(findings)
         if was_refuted(method)
         and not (method.diverged_runs or has_cause(method, "accuracy_loss"))
-        and abs(method.accuracy.forget - target) <= min(_SIMILAR_ACCURACY, gap / 2)
+        and (own := method.utility["forget"]) is not None
+        and abs(own - target) <= similar
     ]
 
 
@@ -64,13 +68,14 @@ def accuracy_misleads(findings: Findings) -> str | None:
     methods = failed_despite_accuracy(findings)
     if not methods:
         return None
-    ends = [formats.percent(end(m.accuracy.forget for m in methods)) for end in (min, max)]
+    task, metric = findings.task, findings.task.metric("forget")
+    ends = [
+        utility.figure(metric, end(m.utility["forget"] or 0 for m in methods)) for end in (min, max)
+    ]
     return (
         f"On the forgotten rows, {names(methods)} scored {' to '.join(dict.fromkeys(ends))}, "
-        f"against retraining’s {formats.percent(findings.retrained.accuracy.forget)}, and still "
-        "failed. Accuracy counts only a model’s first choice. The attacks look deeper, at the "
-        "score it gives to each class, and a model can answer like a retrained one while those "
-        "scores give it away."
+        f"against retraining’s {utility.figure(metric, findings.retrained.utility['forget'])}, "
+        f"and still failed. {utility.words(task).blind_spot}"
     )
 
 

@@ -1,7 +1,8 @@
 """What an audit that trained nothing says, for the PDF and the terminal alike."""
 
 from reports.findings import DecoyFindings, ScoreFindings
-from reports.text import explanations, formats, wording
+from reports.text import explanations, formats
+from reports.text.verdicts import VERDICTS
 
 ORIGIN = (
     "Outputs alone do not prove which model made them. The auditor saw no model, no training and "
@@ -21,7 +22,7 @@ DECOY_SCOPE = (
 
 def headline(findings: ScoreFindings | DecoyFindings) -> str:
     method = findings.methods[-1]
-    return wording.OUTCOMES[method.verdict].format(formats.quoted(method.name))
+    return VERDICTS[method.verdict].outcome.format(formats.quoted(method.name))
 
 
 def control(findings: ScoreFindings) -> str:
@@ -60,7 +61,9 @@ def seal(findings: DecoyFindings) -> str:
     )
 
 
-def remarks(findings: ScoreFindings | DecoyFindings) -> list[str]:
-    if isinstance(findings, DecoyFindings):
-        return [decoy_control(findings), DECOY_SCOPE, seal(findings)]
+def decoy_remarks(findings: DecoyFindings) -> list[str]:
+    return [decoy_control(findings), DECOY_SCOPE, seal(findings)]
+
+
+def score_remarks(findings: ScoreFindings) -> list[str]:
     return [control(findings) if findings.methods[-1].has_bound else VOID, ORIGIN]

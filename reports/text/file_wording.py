@@ -1,23 +1,7 @@
 """What the verdict on one model file says, for the PDF and the terminal alike."""
 
-from reports.findings import Certificate, Ranks, Verdict
+from reports.findings import Certificate, Ranks
 from reports.text import formats
-
-HEADLINES: dict[Verdict, str] = {
-    "proven": "This model file met the tolerance, as a proof shows, if its receipt is genuine.",
-    "passed": "This model file passed these tests. That is not a proof that it has forgotten.",
-    "failed": "This model file failed the test.",
-    "inconclusive": "This model file could not be judged: the test is inconclusive.",
-}
-
-STEPS: dict[Verdict, str] = {
-    "proven": "Check that the file in use has this SHA-256, and keep its receipt in private.",
-    "passed": "Check that the file in use has this SHA-256. Rely on it only if test evidence "
-    "without a proof is enough for the risk at stake.",
-    "failed": "For this request, do not rely on this file. Retrain without these rows, or use "
-    "another method, and test the new file.",
-    "inconclusive": "Do not rely on this file yet. Follow the remedy given with the verdict.",
-}
 
 RECEIPTS = {
     "matches": "A receipt says that this method made this file for this request. The operator’s "

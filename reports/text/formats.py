@@ -52,9 +52,9 @@ def upper_percent(fraction: float) -> str:
     return percent(fraction, ROUND_CEILING)
 
 
-def interval(span: Interval, *, as_percent: bool = False) -> str:
+def interval(span: Interval, *, as_percent: bool = False, places: int = 2) -> str:
     """The estimate and its interval, whose ends are rounded outwards."""
-    shift, places = (2, 1) if as_percent else (0, 2)
+    shift, places = (2, 1) if as_percent else (0, places)
     parts = (span.value, ROUND_HALF_EVEN), (span.low, ROUND_FLOOR), (span.high, ROUND_CEILING)
     value, low, high = (
         _rounded(_decimal(part).scaleb(shift, _EXACT), places, rounding) for part, rounding in parts
@@ -75,7 +75,16 @@ def measurement(value: float) -> str:
     """Three significant digits, with no exponent; a whole number as it is."""
     if 0 < value < 0.001:
         return "< 0.001"
-    return estimate(value, max(0, 2 - _decimal(value).adjusted()) if value % 1 else 0)
+    return estimate(value, significant_places(value) if value % 1 else 0)
+
+
+def significant_places(value: float) -> int:
+    """The decimal places that show three significant digits."""
+    return max(0, 2 - _decimal(value).adjusted()) if value else 0
+
+
+def significant(value: float) -> str:
+    return estimate(value, significant_places(value))
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

@@ -100,6 +100,6 @@ def front(findings: Findings) -> set[str]:
 
 def _costs(method: MethodFindings) -> list[tuple[float, float]]:
     """Intervals in which less is better. Times within a factor of 1.5 count as alike."""
-    spans = [(each.low, each.high) for each in (method.distance, method.accuracy_loss) if each]
+    spans = [(each.low, each.high) for each in (method.distance, method.utility_loss) if each]
     fastest, slowest = method.cost.seconds_range
     return [*spans, (fastest, 1.5 * slowest)]

@@ -64,6 +64,8 @@ _WORDINGS: dict[Cause, _Wording] = {
         "too much accuracy was lost",
         "It loses {value:points} points of accuracy on the retained classes beside retraining; "
         "{allowed:allowance} are allowed.",
+        relative="Its error on test rows is {value:points} per cent above retraining’s; "
+        "{allowed:allowance} are allowed.",
     ),
     "proof": _wording(
         "a proof keeps ε within the tolerance",

@@ -14,9 +14,10 @@ from reports.findings import (
     RequestSummary,
     Verdict,
 )
-from reports.text import formats
+from reports.text import formats, utility
 from reports.text.ranking import candidates, front, has_cause, is_control, ranks, why_unranked
 from reports.text.reasons import brief
+from reports.text.verdicts import VERDICTS
 
 REFERENCES: dict[Reference, str] = {
     "empty_request": "retraining, then the method with an empty request",
@@ -24,20 +25,6 @@ REFERENCES: dict[Reference, str] = {
 }
 
 MATCH_TITLES = "From retrained", "From original", "Same up to"
-
-OUTCOMES: dict[Verdict, str] = {
-    "proven": "{} met the tolerance, as a proof shows.",
-    "passed": "{} passed: no difference from the reference was detected. That is not a proof.",
-    "failed": "{} failed the test.",
-    "inconclusive": "{} could not be judged: the test is inconclusive.",
-}
-
-STEPS: dict[Verdict, str] = {
-    "proven": "Prefer {}, and keep a record of how the model in use was made.",
-    "passed": "Rely on {} only if test evidence without a proof is enough for the risk at stake.",
-    "failed": "For this request, do not rely on {}.",
-    "inconclusive": "Before relying on {}, follow the remedy given with the verdict.",
-}
 
 EARLIER_RULES = (
     "This verdict is shown as it was issued, under procedure 1. That procedure could pass or prove "
@@ -54,7 +41,7 @@ def names(methods: Sequence[MethodFindings], conjunction: str = "and") -> str:
 
 
 def by_verdict(findings: Findings) -> dict[Verdict, list[MethodFindings]]:
-    groups = {v: [m for m in candidates(findings) if m.verdict == v] for v in OUTCOMES}
+    groups = {v: [m for m in candidates(findings) if m.verdict == v] for v in VERDICTS}
     return {verdict: group for verdict, group in groups.items() if group}
 
 
@@ -71,7 +58,7 @@ def names_or_count(methods: Sequence[MethodFindings]) -> str:
 def _outcome(verdict: Verdict, group: Sequence[MethodFindings]) -> str:
     matched = [method.match is not None for method in group]
     if verdict != "passed" or not any(matched):
-        return OUTCOMES[verdict]
+        return VERDICTS[verdict].outcome
     return _MATCHED if all(matched) else "{} passed these tests. That is not a proof."
 
 
@@ -86,7 +73,7 @@ def headlines(findings: Findings) -> list[str]:
 def next_steps(findings: Findings) -> list[str]:
     groups = by_verdict(findings)
     steps = [
-        STEPS[verdict].format(_names_or(group, f"a method marked {verdict}", "or"))
+        VERDICTS[verdict].step.format(_names_or(group, f"a method marked {verdict}", "or"))
         for verdict, group in groups.items()
     ]
     if not groups.keys() & {"proven", "passed"}:
@@ -102,8 +89,7 @@ def with_role(name: str, method: Assessment | DecoyMethod) -> str:
 
 def role(method: Assessment | DecoyMethod) -> str:
     """What must be said wherever the method's name stands beside a result."""
-    stopped_early = isinstance(method, Assessment) and method.stopped_early
-    labels = {"control": is_control(method), "stopped early": stopped_early}
+    labels = {"control": is_control(method), "stopped early": method.stopped_early}
     return ", ".join(label for label, applies in labels.items() if applies)
 
 
@@ -176,7 +162,7 @@ def trade_off(findings: Findings) -> str:
     best = [method for method in findings.methods if method.name in front(findings)]
     return (
         f"On the trade-off front: {names(best)}. Each of the others is clearly beaten in distance, "
-        "accuracy or time by one that is clearly worse in none."
+        f"{utility.words(findings.task).noun} or time by one that is clearly worse in none."
     )
 
 
@@ -243,7 +229,7 @@ def premises(findings: AnyFindings) -> list[tuple[str, str]]:
     found = []
     if findings.provenance.procedure == 1:
         found.append(("Earlier rules.", EARLIER_RULES))
-    weights = findings.learner.starting_weights if isinstance(findings, Findings) else None
+    weights = findings.starting_weights
     if weights and weights.files:
         files = (f"{formats.quoted(n)} (SHA-256 {h[:12]}…)" for n, h in weights.files.items())
         text = (
@@ -275,4 +261,5 @@ def weights_were_attacked(findings: Findings) -> bool:
 def attacker(findings: Findings) -> str:
     if weights_were_attacked(findings):
         return "knows the data, holds a model’s weights and can query it"
-    return "knows the data and can read a model’s score for every class, but not its weights"
+    output = utility.words(findings.task).output
+    return f"knows the data and can read a model’s {output}, but not its weights"

@@ -5,7 +5,7 @@ from scipy.stats import norm, t
 from sklearn.covariance import ledoit_wolf
 from sklearn.linear_model import Ridge
 
-from attacks import ATTACKS, PRIORS, views
+from attacks import ATTACKS, PRIORS, Outputs, views
 from attacks.calibration import log_odds
 from attacks.membership.discriminant import whiten
 from attacks.membership.likelihood_ratio import student_log_ratio

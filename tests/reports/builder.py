@@ -34,9 +34,13 @@ def around(value, reach=0.05):
 
 
 def accuracy(forget):
-    return dict(
-        forget=forget, retain=0.994, test=0.881, retained_classes=0.978, forgotten_classes=forget
-    )
+    return {
+        "forget": forget,
+        "retain": 0.994,
+        "test": 0.881,
+        "retained_classes": 0.978,
+        "forgotten_classes": forget,
+    }
 
 
 def bound(lower, runs=64):
@@ -343,3 +347,61 @@ def certified_by_match():
     certificate = certified(ranks=None, match=match(0.004), receipt="absent").certificate
     findings = deterministic()
     return findings.model_copy(update={"certificate": certificate, "methods": findings.methods[:2]})
+
+
+def regression(certify=False):
+    """House prices, whose root mean squared error may rise by 5%."""
+    error = {"title": "Root mean squared error", "higher_is_better": False, "is_share": False}
+    task = schema.TaskSummary(
+        name="regression",
+        metrics=[{"name": name, **error} for name in ("forget", "retain", "test")],
+        gate="test",
+        gate_is_relative=True,
+        by_record=error | {"name": "absolute_error", "title": "Mean absolute error"},
+        score="Negative absolute error",
+    )
+
+    def errors(forget, test=52.4):
+        return {"forget": forget, "retain": 31.7, "test": test}
+
+    def tried(name, verdict, forget, test=52.4, **changes):
+        measured = {
+            "gated_utility": around(test, 0.4),
+            "utility_loss": around(test / 52.4 - 1, 0.01),
+        }
+        return method(name, verdict, utility=errors(forget, test), cost=cost, **measured, **changes)
+
+    base = bare()
+    cost = base.original.cost
+    points = [{"rows": rows, "utility": around(55 + rows / 10, 1)} for rows in (10, 100)]
+    methods = [
+        tried("retrain", "proven", 53.0),
+        tried(
+            "wrecker",
+            "failed",
+            70.0,
+            58.7,
+            reasons=[reason("accuracy_loss", "relative", allowed=0.05)],
+        ),
+        tried("quiet", "failed", 52.0, shift=0.3),
+        tried("tuned", "passed", 53.1, capacity={"points": points, "successive": []}),
+    ]
+    groups = [
+        {"kind": "group", "name": f"town {n}", "rows": 20, "original": 40, "retrained": 41}
+        | {"methods": [40, 41, 41 + n, 41, 41]}
+        for n in range(14)
+    ]
+    judged = schema.Certificate(**dict(certified().certificate) | {"utility": errors(53.2)})
+    return findings(
+        *methods,
+        control=tried("none", "failed", 31.5, shift=1),
+        task=task,
+        criteria=base.criteria.model_copy(update={"max_error_increase": 0.05, "runs": 64}),
+        data=base.data.model_copy(update={"name": "houses", "classes": None}),
+        request=UNTIDY_REQUEST,
+        learner=base.learner,
+        original=schema.Baseline(utility=errors(31.5), cost=cost),
+        retrained=schema.Baseline(utility=errors(53.0), cost=cost),
+        breakdown=groups,
+        certificate=judged if certify else None,
+    )

@@ -1,18 +1,10 @@
-"""Tables of accuracies, for each kind of report."""
+"""Tables of utility, for each kind of report."""
 
 from collections.abc import Callable, Mapping, Sequence
 
-from reports.findings import Accuracy, SentAccuracy
-from reports.text import formats
+from reports.findings import SentAccuracy, TaskSummary
+from reports.text import formats, utility
 from reports.typesetting.document import Column, Name, Table
-
-_ACCURACIES = {
-    "forget": "Forgotten rows",
-    "retain": "Retained rows",
-    "test": "Test rows",
-    "forgotten_classes": "Forgotten classes",
-    "retained_classes": "Retained classes",
-}
 
 
 def table(rows: Sequence[tuple[Name, Mapping[str, str]]], note: str) -> Table:
@@ -25,9 +17,16 @@ def table(rows: Sequence[tuple[Name, Mapping[str, str]]], note: str) -> Table:
     )
 
 
-def cells(accuracy: Accuracy | SentAccuracy) -> dict[str, str]:
-    shares = {title: getattr(accuracy, field, None) for field, title in _ACCURACIES.items()}
-    return shown(shares, formats.percent)
+def cells(task: TaskSummary, values: Mapping[str, float | None]) -> dict[str, str]:
+    metrics = map(task.metric, dict.fromkeys([*(n for n in utility.ROWS if n in values), *values]))
+    return {
+        utility.column(m): "" if values[m.name] is None else utility.figure(m, values[m.name])
+        for m in metrics
+    }
+
+
+def sent_cells(accuracy: SentAccuracy) -> dict[str, str]:
+    return shown({utility.ROWS[name]: share for name, share in accuracy}, formats.percent)
 
 
 def shown(values: Mapping[str, float | None], show: Callable[[float], str]) -> dict[str, str]:

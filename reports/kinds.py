@@ -1,0 +1,93 @@
+"""Every kind of report, and all that depends on the kind. A new kind is one entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from reports.findings import AnyFindings, DecoyFindings, Findings, ScoreFindings
+from reports.sections import (
+    brief,
+    certificate,
+    comparison,
+    decoys,
+    glossary,
+    limits,
+    methods,
+    procedure,
+    provenance,
+    scores,
+    summary,
+)
+from reports.text import external_wording
+from reports.typesetting.document import Block, Cell, Contents
+
+Subject = TypeVar("Subject")
+
+
+@dataclass(frozen=True)
+class Kind(Generic[Subject]):
+    title: str
+    subtitle: str
+    subject: str
+    """What was tested, for the footer."""
+    sections: Callable[[Subject], list[Block]]
+    """From the headlines to just before the limits."""
+    brief: Callable[[Subject], list[Block]]
+    """For the terminal. It too opens with the headlines."""
+    limits: Callable[[Subject], limits.Own]
+    inputs: Callable[[Subject], list[tuple[str, Cell]]]
+    glossary: Callable[[Subject], dict[str, str]]
+
+
+def _audit(findings: Findings) -> list[Block]:
+    return [*comparison.blocks(findings), *methods.blocks(findings), *procedure.blocks(findings)]
+
+
+_REPORT = "Machine unlearning test report"
+
+_KINDS: dict[str, Kind[Any]] = {
+    "audit": Kind[Findings](
+        _REPORT,
+        "Comparison of methods",
+        "the methods named",
+        sections=lambda found: [*summary.blocks(found), Contents(), *_audit(found)],
+        brief=brief.of_methods,
+        limits=limits.of_methods,
+        inputs=provenance.trained,
+        glossary=glossary.of_audit,
+    ),
+    "certificate": Kind[Findings](
+        "Machine unlearning test certificate",
+        "One model file",
+        "one file",
+        sections=lambda found: [*certificate.sections(found), *_audit(found)],
+        brief=brief.of_file,
+        limits=limits.of_file,
+        inputs=provenance.trained,
+        glossary=glossary.of_audit,
+    ),
+    "scores": Kind[ScoreFindings](
+        _REPORT,
+        "Outputs alone",
+        "the outputs sent",
+        sections=scores.blocks,
+        brief=lambda found: brief.of_sent(found, external_wording.score_remarks(found)),
+        limits=lambda _: limits.OF_OUTPUTS,
+        inputs=lambda found: provenance.sent(found.submission.files),
+        glossary=lambda _: glossary.terms(),
+    ),
+    "decoys": Kind[DecoyFindings](
+        _REPORT,
+        "Decoys in one training run",
+        "one training run",
+        sections=decoys.blocks,
+        brief=lambda found: brief.of_sent(found, external_wording.decoy_remarks(found)),
+        limits=lambda _: limits.OF_DECOYS,
+        inputs=lambda found: provenance.sent(found.files),
+        glossary=lambda _: glossary.OF_DECOYS,
+    ),
+}
+
+
+def kind_of(findings: AnyFindings) -> Kind[Any]:
+    return _KINDS["certificate" if findings.certificate else findings.kind]
