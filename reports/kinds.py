@@ -2,24 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 from reports.findings import AnyFindings, DecoyFindings, Findings, ScoreFindings
-from reports.sections import (
-    brief,
-    certificate,
-    comparison,
-    decoys,
-    glossary,
-    limits,
-    methods,
-    procedure,
-    provenance,
-    scores,
-    summary,
-)
+from reports.sections import brief, glossary, inputs, limits
 from reports.text import external_wording
-from reports.typesetting.document import Block, Cell, Contents
+from reports.typesetting.document import Block, Cell
 
 Subject = TypeVar("Subject")
 
@@ -39,8 +28,9 @@ class Kind(Generic[Subject]):
     glossary: Callable[[Subject], dict[str, str]]
 
 
-def _audit(findings: Findings) -> list[Block]:
-    return [*comparison.blocks(findings), *methods.blocks(findings), *procedure.blocks(findings)]
+def _drawn(name: str) -> Callable[[Any], list[Block]]:
+    """Imported on first use, so that the terminal needs no drawing library."""
+    return lambda findings: list(resolve_name(f"reports.sections.{name}")(findings))
 
 
 _REPORT = "Machine unlearning test report"
@@ -50,40 +40,40 @@ _KINDS: dict[str, Kind[Any]] = {
         _REPORT,
         "Comparison of methods",
         "the methods named",
-        sections=lambda found: [*summary.blocks(found), Contents(), *_audit(found)],
+        sections=_drawn("trained:of_methods"),
         brief=brief.of_methods,
         limits=limits.of_methods,
-        inputs=provenance.trained,
+        inputs=inputs.trained,
         glossary=glossary.of_audit,
     ),
     "certificate": Kind[Findings](
         "Machine unlearning test certificate",
         "One model file",
         "one file",
-        sections=lambda found: [*certificate.sections(found), *_audit(found)],
+        sections=_drawn("trained:of_file"),
         brief=brief.of_file,
         limits=limits.of_file,
-        inputs=provenance.trained,
+        inputs=inputs.trained,
         glossary=glossary.of_audit,
     ),
     "scores": Kind[ScoreFindings](
         _REPORT,
         "Outputs alone",
         "the outputs sent",
-        sections=scores.blocks,
+        sections=_drawn("scores:blocks"),
         brief=lambda found: brief.of_sent(found, external_wording.score_remarks(found)),
         limits=lambda _: limits.OF_OUTPUTS,
-        inputs=lambda found: provenance.sent(found.submission.files),
+        inputs=lambda found: inputs.sent(found.submission.files),
         glossary=lambda _: glossary.terms(),
     ),
     "decoys": Kind[DecoyFindings](
         _REPORT,
         "Decoys in one training run",
         "one training run",
-        sections=decoys.blocks,
+        sections=_drawn("decoys:blocks"),
         brief=lambda found: brief.of_sent(found, external_wording.decoy_remarks(found)),
         limits=lambda _: limits.OF_DECOYS,
-        inputs=lambda found: provenance.sent(found.files),
+        inputs=lambda found: inputs.sent(found.files),
         glossary=lambda _: glossary.OF_DECOYS,
     ),
 }

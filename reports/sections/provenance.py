@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from hashlib import sha256
 
-from reports.findings import AnyFindings, Findings, SentFile
+from reports.findings import AnyFindings
 from reports.text import formats
 from reports.typesetting.document import Block, Cell, Code, Facts, Heading, Paragraph
 from reports.typesetting.fonts import drawable
@@ -35,21 +35,6 @@ def blocks(
         Facts(rows),
         Paragraph(_notes(findings, attachments)),
         Paragraph(checking, lead="How to verify."),
-    ]
-
-
-def sent(files: list[SentFile]) -> list[tuple[str, Cell]]:
-    return [(f"{file.role.capitalize()}: {file.name}", Code(file.sha256)) for file in files]
-
-
-def trained(findings: Findings) -> list[tuple[str, Cell]]:
-    record, judged = findings.provenance, findings.certificate
-    return [
-        ("Seed", str(findings.criteria.seed)),
-        ("Device and precision", f"{record.device}, {record.precision}"),
-        *([("Model file", Code(judged.model_sha256))] if judged else []),
-        ("Data", Code(findings.data.sha256)),
-        ("Private outputs", Code(record.outputs_sha256)),
     ]
 
 
