@@ -93,7 +93,7 @@ def against_guess_counts(workshop: Workshop, audits: int, their_code: str):
         for name in ("avg", "median")
     } | {"tightened": tightened_bound}
     for method, group in outputs.items():
-        margins = views.margins(group.arrays["forget"], group.labels["forget"])
+        margins = views.scores.required(group, "forget")
         draws = (generator.permutation(len(margins))[: SHADOWS + COIN_RUNS] for _ in range(audits))
         found = pd.DataFrame([_coin_bounds(margins[it], all_coins[it], rivals) for it in draws])
         row = {name: _mean(found[name]) for name in found if "guesses" not in name}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from attacks import Outputs, one_run
+from attacks import Outputs, one_run, views
 from attacks.arrays import Array
 from attacks.one_run import Coins
 from audit.bounds import one_run as bound
@@ -36,8 +36,7 @@ def pool_evidence(
     models: Outputs, members: NDArray[np.int64], coins: list[Coins], shadows: int
 ) -> CoinEvidence:
     """A member's score is the mean of its rows', and `members` says whose each row is."""
-    by_row = models.observed("forget", "score")
-    assert by_row is not None
+    by_row = views.scores.required(models, "forget")
     scores = np.stack([np.bincount(members, run) for run in by_row]) / np.bincount(members)
     return coin_evidence(scores, np.stack(coins), shadows)
 

@@ -1,6 +1,6 @@
 """Every measured bound and verdict again, by the code that first gave them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from audit.publishing.attachments import Attachments
 from audit.publishing.checks import Check, compared, differences
 from audit.scoring.one_run import bound_from
 from audit.verdicts.decoys import judge_decoys
-from audit.verdicts.evidence import Evidence
 from audit.verdicts.measures import DESCRIBED, assess, utility_of
 from audit.verdicts.method import Case
 from audit.verdicts.model_file import FileCase, judge_file
@@ -26,6 +25,7 @@ from reports.findings import (
     Findings,
     Part,
     ScoreFindings,
+    TaskSummary,
 )
 
 _UNUSABLE = ArithmeticError, AssertionError, LookupError, RuntimeError, ValueError
@@ -45,12 +45,7 @@ def recompute(attachments: Attachments) -> list[Check]:
     findings = attachments.findings
     try:
         with np.errstate(all="ignore"):
-            if isinstance(findings, DecoyFindings):
-                return [*_decoys(findings), *taken_as_recorded(findings)]
-            checks = list(_methods(findings, attachments.evidence))
-            if isinstance(findings, Findings):
-                checks += _coins(findings)
-                checks += _file(findings, findings.certificate) if findings.certificate else []
+            checks = list(_BY_KIND[findings.kind](findings, attachments))
     except _UNUSABLE as error:
         return [Check("mismatch", "Evidence", f"No findings follow from it: {error}")]
     return [*checks, *taken_as_recorded(findings)]
@@ -83,7 +78,16 @@ def _judgement(
     yield under_todays_rules(findings, part, stated, expected["verdict"], expected["reasons"])
 
 
-def _methods(findings: Findings | ScoreFindings, evidence: Evidence) -> Iterator[Check]:
+def _audit(findings: Findings, attachments: Attachments) -> Iterator[Check]:
+    yield from _methods(findings, attachments, findings.task)
+    yield from _coins(findings)
+    yield from _file(findings, findings.certificate) if findings.certificate else ()
+
+
+def _methods(
+    findings: Findings | ScoreFindings, attachments: Attachments, task: TaskSummary | None = None
+) -> Iterator[Check]:
+    evidence = attachments.evidence
     stated = {"plan": findings.provenance.plan_sha256, "methods": len(findings.methods)}
     held = {"plan": evidence.plan_sha256, "methods": len(evidence.methods)}
     found = differences(stated, held, "", "the evidence has")
@@ -92,8 +96,8 @@ def _methods(findings: Findings | ScoreFindings, evidence: Evidence) -> Iterator
     control = cases[0] if cases[0].evidence.name == CONTROL else None
     for index, (method, case) in enumerate(zip(findings.methods, cases, strict=False)):
         expected = {n: each for n, each in assess(case, control) if n not in DESCRIBED}
-        if isinstance(findings, Findings):
-            expected["gated_utility"], expected["utility_loss"] = utility_of(case, findings.task)
+        if task:
+            expected["gated_utility"], expected["utility_loss"] = utility_of(case, task)
         part = "The control, without unlearning" if case is control else f"Method {method.name}"
         yield from _judgement(findings, part, method, expected, f"methods[{index}]")
 
@@ -109,7 +113,7 @@ def _coins(findings: Findings) -> Iterator[Check]:
             yield Check("mismatch", part, "It states a bound without the evidence for it.")
 
 
-def _decoys(findings: DecoyFindings) -> Iterator[Check]:
+def _decoys(findings: DecoyFindings, _: Attachments) -> Iterator[Check]:
     for index, method in enumerate(findings.methods):
         given = method.name, method.evidence, method.bands, findings.seal.pool
         expected = dict(judge_decoys(*given, findings.criteria))
@@ -141,3 +145,10 @@ def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
     )
     outcome = dict(zip(("verdict", "reasons"), judge_file(case), strict=True))
     yield from _judgement(findings, "Verdict on the file", certificate, outcome, "certificate")
+
+
+_BY_KIND: dict[str, Callable[[Any, Attachments], Iterator[Check]]] = {
+    "audit": _audit,
+    "scores": _methods,
+    "decoys": _decoys,
+}
