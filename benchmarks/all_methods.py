@@ -35,7 +35,7 @@ def fashion_slice(folder: Path, out: Path) -> Path:
     """The first images, averaged down to 14 × 14."""
     data = read_source(DataSettings(source="fashion_mnist", folder=folder), Path.cwd())
     images = data.inputs[:IMAGES].reshape(-1, 14, 2, 14, 2).mean(axis=(2, 4))
-    np.savez(out / "fashion_mnist.npz", x=images, y=data.labels.codes[:IMAGES])
+    np.savez(out / "fashion_mnist.npz", x=images, y=data.targets[:IMAGES])
     return out / "fashion_mnist.npz"
 
 

@@ -39,7 +39,7 @@ class Workshop:
         torch.set_num_threads(1)
         data = read_source(DataSettings(source=source, label=label), Path.cwd())
         rows = np.random.default_rng(seed).permutation(len(data.inputs))[: TRAIN + TEST]
-        return cls(Path(source).stem, Records.of(data.inputs[rows], data.labels.codes[rows]), seed)
+        return cls(Path(source).stem, Records.of(data.inputs[rows], data.targets[rows]), seed)
 
     def worlds(self, pairs: int) -> dict[str, tuple[Outputs, Outputs]]:
         """Per method, the unlearned models and their references."""

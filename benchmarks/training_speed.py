@@ -151,7 +151,7 @@ def fisher(network: str) -> None:
 
 def first_images(settings: DataSettings, path: Path) -> Path:
     data = read_source(settings, Path.cwd())
-    np.savez(path, x=data.inputs[:IMAGES], y=data.labels.codes[:IMAGES])
+    np.savez(path, x=data.inputs[:IMAGES], y=data.targets[:IMAGES])
     return path
 
 

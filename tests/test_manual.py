@@ -90,7 +90,7 @@ def test_the_audit_files_make_plans():
     assert plan_of({"data": {"source": "digits"}, "forget": {"classes": [9]}} | pruning).specs
     for learner in map(tomllib.loads, blocks("own-model", "toml")):
         settings = {"data": whole["data"], "forget": whole["forget"]} | learner
-        assert not plan_of(settings).setup.learner.is_built_in
+        assert "stackable" not in plan_of(settings).setup.learner.capabilities
 
 
 def test_from_training_to_a_filed_certificate():

@@ -11,7 +11,8 @@ from torch import nn
 
 from unlearners.federated.federation import Federation
 from unlearners.guarantee import Guarantee
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
+from unlearners.learners.sgd import Learner
 from unlearners.methods import METHODS
 from unlearners.methods.base.method import Method
 from unlearners.methods.base.own_training import released
@@ -41,6 +42,7 @@ __all__ = [
     "METHODS",
     "SISA",
     "SSD",
+    "BaseLearner",
     "Custom",
     "Federation",
     "Finetune",
@@ -73,7 +75,7 @@ EPSILON, DELTA = 1.0, 1e-5
 
 
 def train(
-    learner: Learner,
+    learner: BaseLearner,
     records: Records,
     run: Run | None = None,
     *,
@@ -96,7 +98,7 @@ def train(
 
 
 def unlearn(
-    method: Method, model: nn.Module, request: Request, learner: Learner, run: Run | None = None
+    method: Method, model: nn.Module, request: Request, learner: BaseLearner, run: Run | None = None
 ) -> nn.Module:
     """A copy of the model, unlearned. `learner` is the recipe for any training that this takes."""
     model = deepcopy(model)
@@ -105,8 +107,8 @@ def unlearn(
     return complete([method.unlearn(model, request, learner, run or Run())])[0]
 
 
-def _prepared(method: Method, model: nn.Module, request: Request, learner: Learner) -> Method:
-    _refuse(method.validation_errors(learner, model, request))
+def _prepared(method: Method, model: nn.Module, request: Request, learner: BaseLearner) -> Method:
+    _refuse(method.refusals(learner, model, request))
     return method.calibrated(learner, request, EPSILON, DELTA)
 
 

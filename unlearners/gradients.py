@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from unlearners.records import Records
 from unlearners.training.weights import Weights, flatten, unflatten
@@ -32,10 +31,11 @@ def flat_gradient(value: Tensor, model: nn.Module, differentiable: bool = False)
 
 
 def loss_gradient(model: nn.Module, records: Records, direction: Tensor | None = None) -> Tensor:
-    """Of the mean cross-entropy. With a direction, the Hessian's product with it instead."""
+    """Of the task's mean loss. With a direction, the Hessian's product with it instead."""
     total = torch.zeros_like(flat_parameters(model))
+    loss = records.task.loss(model)
     for inputs, labels in records.chunks():
-        value = cross_entropy(model(inputs), labels, reduction="sum")
+        value = loss.each(model(inputs), labels).sum()
         if direction is not None:
             value = flat_gradient(value, model, differentiable=True) @ direction
         total += flat_gradient(value, model)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
+
+if TYPE_CHECKING:
+    from unlearners.tasks import Task
 
 RequestKind = Literal["records", "classes", "clients"]
 
@@ -26,6 +29,7 @@ class Records:
     classes: int
     """The width of the output layer, which stays when a class is forgotten."""
     rows: NDArray[np.int64]
+    task: "Task"
 
     @classmethod
     def of(
@@ -35,17 +39,25 @@ class Records:
         classes: int | None = None,
         clients: ArrayLike | None = None,
         device: str = "cpu",
+        task: str = "classification",
     ) -> "Records":
-        """All rows of these arrays. Labels count from 0; `clients` says who holds each row."""
-        all_labels = torch.as_tensor(labels, dtype=torch.int64, device=device)
+        """All rows of these arrays. Classes count from 0; `clients` says who holds each row."""
+        from unlearners.tasks import TASKS  # Tasks read records.
+
+        if task not in TASKS:
+            raise ValueError(f"there is no task {task!r}; choose from {', '.join(TASKS)}")
+        all_labels = torch.as_tensor(labels, dtype=TASKS[task].label_type, device=device)
+        if all_labels.dim() != 1:
+            raise ValueError(f"labels have shape {tuple(all_labels.shape)}; give one for each row")
         count = len(all_labels)
         all_clients = np.zeros(count) if clients is None else np.asarray(clients)
         return cls(
             torch.as_tensor(inputs, device=device).contiguous(),
             all_labels,
             all_clients.astype(np.int64),
-            classes or int(all_labels.max()) + 1,
+            classes or TASKS[task].width(all_labels),
             np.arange(count),
+            TASKS[task],
         )
 
     def __len__(self) -> int:
@@ -67,7 +79,7 @@ class Records:
         return self.all_inputs.device
 
     @cached_property
-    def labels(self) -> NDArray[np.int64]:
+    def labels(self) -> NDArray[Any]:
         return self.all_labels[self.rows].cpu().numpy()
 
     @cached_property

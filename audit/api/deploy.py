@@ -15,7 +15,7 @@ from audit.planning.plan import Plan
 from audit.storage.cache import write_whole
 from unlearners import Layout, Run, complete
 from unlearners.inference import logits
-from unlearners.training.lockstep import Task
+from unlearners.training.lockstep import Steps
 
 
 def train(settings: Source, method: object, out: Location) -> Receipt:
@@ -60,7 +60,7 @@ def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
     return receipt
 
 
-def _made(task: Task[nn.Module], layout: Layout) -> nn.Module:
+def _made(task: Steps[nn.Module], layout: Layout) -> nn.Module:
     try:
         return complete([task], layout)[0]
     except ValueError as error:  # A method's refusal of this model, or the user's own code.

@@ -20,6 +20,7 @@ from reports.findings import ThreatModel
 from unlearners.learners.base import Recipe
 from unlearners.networks import NETWORKS
 from unlearners.settings import Settings
+from unlearners.tasks import TASKS
 
 
 def _as_list(value: object) -> object:
@@ -49,6 +50,7 @@ Encoding = Annotated[str, AfterValidator(_text_codec)]
 class DataSettings(Settings):
     source: Any
     """A path or a name; from Python also a DataFrame or a torch Dataset."""
+    task: str = "classification"
     label: Name | None = None
     id: Name | None = None
     id_pattern: Pattern[str] | None = None
@@ -68,6 +70,13 @@ class DataSettings(Settings):
     image_size: PositiveInt | None = None
     deleted: Ids | None = None
     accept_deleted_not_found: bool = False
+
+    @field_validator("task")
+    @classmethod
+    def _is_known(cls, task: str) -> str:
+        if task not in TASKS:
+            raise ValueError(f"choose from {', '.join(TASKS)}")
+        return task
 
     @model_validator(mode="after")
     def _one_split(self) -> Self:
@@ -134,6 +143,7 @@ class AuditSettings(Settings):
     delta: float = Field(1e-5, ge=0, lt=0.5)
     confidence: float = Field(0.95, ge=0.5, le=0.999999)
     max_accuracy_loss: float = Field(0.03, ge=0, le=1)
+    max_error_increase: float = Field(0.1, ge=0)
     threat_model: ThreatModel = "outputs"
     seed: NonNegativeInt = 0
     device: Literal["auto", "cpu", "cuda"] = "auto"

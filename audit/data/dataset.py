@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from audit.common import limits
 from audit.common.errors import InputError, listed
 from audit.common.hashing import digest
+from unlearners import Records
+from unlearners.tasks import TASKS, Task
 
 Indices = NDArray[np.int64]
 
@@ -90,7 +93,8 @@ def class_labels(values: ArrayLike, where: str) -> Categorical:
     if distinct > min(limits.CLASSES, max(10, np.size(values) // 2)):
         raise InputError(
             f"{where} has {distinct:,} different values in {np.size(values):,} rows, too many for "
-            f"classes (at most {limits.CLASSES:,}); the audit is for classifiers"
+            f"classes (at most {limits.CLASSES:,}); "
+            'for numbers, set data.task = "regression"'
         )
     labels = Categorical.loose(values)
     if len(labels.names) < 2:
@@ -123,7 +127,8 @@ class Dataset:
     name: str
     inputs: NDArray[np.float32] | NDArray[np.uint8]
     """[rows, features] with NaN for a missing value, or [rows, channels, height, width]."""
-    labels: Categorical
+    labels: Categorical | NDArray[np.float64]
+    """Classes, or numbers."""
     ids: Categorical | None = None
     clients: Categorical | None = None
     held_out: NDArray[np.bool_] | None = None
@@ -141,9 +146,31 @@ class Dataset:
     source_sha256: str | None = None
     """The digest of the data as it was read, where fitting has changed it."""
 
+    task: Task = TASKS["classification"]
+
+    @property
+    def classes(self) -> Categorical | None:
+        return self.labels if isinstance(self.labels, Categorical) else None
+
+    @property
+    def targets(self) -> NDArray[Any]:
+        """The labels as a model is trained on them."""
+        return self.labels.codes if isinstance(self.labels, Categorical) else self.labels
+
+    @property
+    def width(self) -> int:
+        """Of a model's output."""
+        return len(self.classes.names) if self.classes else 1
+
+    def records(
+        self, rows: Indices, clients: Indices | None = None, device: str = "cpu"
+    ) -> Records:
+        given = self.inputs[rows], self.targets[rows], self.width
+        return Records.of(*given, clients, device, self.task.name)
+
     def sha256(self) -> str:
         table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
-        return digest(self.inputs, self.labels.codes, self.labels.names, table)
+        return digest(self.inputs, self.targets, self.classes and self.classes.names, table)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -157,9 +184,7 @@ class Dataset:
             features = pd.Series([hash(row.tobytes()) for row in rows])
         else:
             features = pd.util.hash_pandas_object(self.table, index=False)
-        return np.asarray(
-            features.to_numpy().astype(np.uint64) + self.labels.codes.astype(np.uint64)
-        )
+        return np.asarray(features.to_numpy().astype(np.uint64) + self.targets.view(np.uint64))
 
     @property
     def people(self) -> Indices:

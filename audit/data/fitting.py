@@ -23,17 +23,19 @@ def fitted(data: Dataset, split: Split) -> tuple[Dataset, Split]:
     """
     kept = np.zeros(len(data.inputs), dtype=bool)
     kept[np.r_[split.train[~split.forgotten], split.validation, split.test]] = True
-    kept &= ~np.isin(data.labels.codes, split.classes)
-    labels = _labels(data, split, kept)
-    fit = replace(data, labels=labels, cells=None)
-    if len(labels.names) < len(data.labels.names):
+    kept &= ~np.isin(data.targets, split.classes)
+    fit = replace(data, cells=None)
+    if data.classes:
+        fit = replace(fit, labels=_labels(data, data.classes, split, kept))
+    if fit.width < data.width:
         fit = replace(fit, left_out=("a class",))
     if data.cells:
         fit = _encoded(fit, data.cells, kept)
+    same_names = (fit.classes and fit.classes.names) == (data.classes and data.classes.names)
     same_table = fit.table is None or data.table is None or data.table.equals(fit.table)
-    if not (same_table and fit.inputs is data.inputs and labels.names == data.labels.names):
+    if not (same_table and fit.inputs is data.inputs and same_names):
         fit = replace(fit, source_sha256=data.sha256())
-    classes = (int(labels.codes[data.labels.codes == code][0]) for code in split.classes)
+    classes = (int(fit.targets[data.targets == code][0]) for code in split.classes)
     return fit, replace(split, classes=tuple(classes))
 
 
@@ -44,20 +46,20 @@ def left_out_hint(data: Dataset) -> str:
     return (
         f"\nOnly rows that are forgotten or deleted have {', or '.join(data.left_out)}. A network "
         f"with a place for that still shows them, so it must have {data.inputs[0].size:,} inputs "
-        f"and {len(data.labels.names):,} classes: build it so, and train it with the method retrain"
+        f"and {data.width:,} {'classes' if data.classes else 'output'}: build it so, and train it with the method retrain"
     )
 
 
-def _labels(data: Dataset, split: Split, kept: Mask) -> Categorical:
+def _labels(data: Dataset, classes: Categorical, split: Split, kept: Mask) -> Categorical:
     """Forgotten rows need their labels, so a class that is theirs alone stays or is an error."""
-    staying, own = data.labels.among(kept), np.zeros_like(kept)
+    staying, own = classes.among(kept), np.zeros_like(kept)
     own[split.train[split.forgotten]] = True
     own &= staying.codes < 0
-    labels = data.labels.among(kept | own)
+    labels = classes.among(kept | own)
     shows = data.table is None or _label_type(labels) != _label_type(staying)
     if own.any() and shows and not split.classes:
         raise InputError(
-            f"forget: only the requested rows have the class {listed(data.labels.among(own).names)}"
+            f"forget: only the requested rows have the class {listed(classes.among(own).names)}"
             ", so a model's list of classes would still show them; give those rows a class that "
             "others have, or list their ids in data.deleted, which drops the class"
         )

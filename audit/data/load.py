@@ -19,6 +19,7 @@ from audit.data.readers.published import PUBLISHED
 from audit.data.readers.tables import read_table
 from audit.storage.cache import cache_folder
 from audit.user_code.loading import CodeFinder
+from unlearners.tasks import TASKS
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
 _FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
@@ -26,7 +27,7 @@ _FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", 
 
 def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> Dataset:
     """Paths are relative to `base`. With `as_table`, features are left for an estimator to read."""
-    data = _read(settings, base, as_table)
+    data = replace(_read(settings, base, as_table), task=TASKS[settings.task])
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
     if data.ids and settings.similar_ids == "same_person":

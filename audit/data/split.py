@@ -48,7 +48,7 @@ def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, R
     seed, named = settings.audit.seed, named_rows(data, settings, base)
     train, held_out = _sides(data, named, settings)
     clients = _clients(data, train, settings.learner.federated, seed)
-    classes = tuple(data.labels.find(settings.forget.classes or (), "forget.classes"))
+    classes = _classes(data, settings.forget)
     forgotten = _forgotten(data, train, clients, classes, settings) | named.rows[train]
     covered = _covered(data, named, train, forgotten, classes, settings.forget)
     validation = _validation(data, held_out & ~covered, seed)
@@ -70,6 +70,14 @@ def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, R
     return split, RequestNotes(
         named.not_found, unlearnt, int(named.deleted.sum()), named.deleted_not_found
     )
+
+
+def _classes(data: Dataset, forget: ForgetSettings) -> tuple[int, ...]:
+    if not forget.classes:
+        return ()
+    if data.classes is None:
+        raise InputError(f"forget.classes: {data.task.name} has no classes; forget ids or rows")
+    return tuple(data.classes.find(forget.classes, "forget.classes"))
 
 
 def _sides(data: Dataset, named: Named, settings: AuditFile) -> tuple[Indices, Mask]:
@@ -102,7 +110,7 @@ def _forgotten(
         raise InputError("forget.clients needs data.client or a [learner.federated] section")
     if forget.clients:
         return np.isin(clients.codes, clients.find(forget.clients, "forget.clients"))
-    return np.isin(data.labels.codes[train], classes)
+    return np.isin(data.targets[train], classes)
 
 
 def _covered(
@@ -119,7 +127,7 @@ def _covered(
     it covers the whole person.
     """
     if classes:
-        return np.isin(data.labels.codes, classes)
+        return np.isin(data.targets, classes)
     rows = named.rows.copy()
     rows[train[forgotten]] = True
     if forget.clients and data.clients:
@@ -148,7 +156,7 @@ def _draw(data: Dataset, share: float, rng: np.random.Generator, among: Mask | N
     """The rows of a share of the people, evenly over the classes of their first rows."""
     rows = np.arange(len(data.inputs)) if among is None else np.flatnonzero(among)
     people, first = np.unique(data.people[rows], return_index=True)
-    by_class = np.lexsort((rng.random(len(people)), data.labels.codes[rows[first]]))
+    by_class = np.lexsort((rng.random(len(people)), data.task.strata(data.targets[rows[first]])))
     taken = np.diff(np.floor(np.arange(len(people) + 1) * share)) > 0
     return np.isin(data.people, people[by_class[taken]])
 
@@ -170,7 +178,7 @@ def _clients(
             f"learner.federated.clients = {federation.clients} is too many for {len(train):,} "
             f"training rows; use at most {len(train) // 2}"
         )
-    owners = federation.partition(data.labels.codes[train], stream(seed, "partition"))
+    owners = federation.partition(data.task.strata(data.targets[train]), stream(seed, "partition"))
     return Categorical(owners, [str(client) for client in range(federation.clients)])
 
 
@@ -185,8 +193,9 @@ def _random_people(people: Indices, count: int, rng: np.random.Generator) -> Mas
 
 
 def _check(data: Dataset, split: Split) -> None:
-    labels, count = data.labels.codes[split.train], int(split.forgotten.sum())
-    if absent := [data.labels.names[code] for code in split.classes if code not in labels]:
+    labels, count = data.targets[split.train], int(split.forgotten.sum())
+    names = data.classes.names if data.classes else []
+    if absent := [names[code] for code in split.classes if code not in labels]:
         raise InputError(f"forget.classes: no training row is of class {listed(absent)}; remove it")
     if not 0 < count <= limits.FORGOTTEN_ROWS:
         raise InputError(
@@ -195,11 +204,12 @@ def _check(data: Dataset, split: Split) -> None:
         )
     retained = np.unique(labels[~split.forgotten])
     if len(retained) < 2:
-        raise InputError("the request leaves fewer than two classes to train on; forget less")
+        what = "classes" if names else "different labels"
+        raise InputError(f"the request leaves fewer than two {what} to train on; forget less")
     if not len(split.test):
         raise InputError(
             f"no test row is left: of the held-out rows, {len(split.validation):,} are for "
             f"validation and the request covers {len(split.removed):,}; hold out others to test"
         )
-    if not np.isin(data.labels.codes[split.test], retained).any():
+    if names and not np.isin(data.targets[split.test], retained).any():
         raise InputError("no test row is of a class that remains; hold out more rows")

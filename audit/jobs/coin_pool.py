@@ -30,9 +30,7 @@ class Pool:
         """Retained rows with wrong labels: a model can fit them only by remembering them."""
         rng, retain = stream(seed, "decoys"), request.retain
         chosen = rng.permutation(len(retain)) < count
-        present, labels = np.unique(retain.labels), retain.all_labels.clone()
-        places = np.searchsorted(present, retain.labels[chosen])
-        wrong = present[(places + rng.integers(1, len(present), count)) % len(present)]
+        labels, wrong = retain.all_labels.clone(), retain.task.decoys(retain.labels, chosen, rng)
         labels[retain.rows[chosen]] = torch.as_tensor(wrong).to(labels)
         records = replace(retain, all_labels=labels)
         whole = Request(records[~chosen], records[chosen], (), request.validation)

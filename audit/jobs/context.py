@@ -14,8 +14,9 @@ from audit.data.split import Split
 from audit.jobs.coin_pool import Pool
 from audit.jobs.environment import Machine
 from audit.user_code.loading import UserCode
-from unlearners import Layout, Learner, Records, Request
+from unlearners import BaseLearner, Layout, Records, Request
 from unlearners.probes.evaluation_sets import EvaluationSets
+from unlearners.tasks import Task
 
 ATTACKED_SAMPLE = 500
 """Attacks read the outputs on every forgotten record, and on this many retained and test ones."""
@@ -32,7 +33,7 @@ class Setup:
 
     data: Dataset
     split: Split
-    learner: Learner
+    learner: BaseLearner
     seed: int
     machine: Machine
     decoys: int | None = None
@@ -43,6 +44,16 @@ class Setup:
     def __getstate__(self) -> dict[str, object]:
         sent = *self.__dataclass_fields__, "original_sha256", "sha256"
         return {name: getattr(self, name) for name in sent}
+
+    @property
+    def task(self) -> Task:
+        return self.data.task
+
+    @property
+    def request_names(self) -> list[str]:
+        """Of the forgotten classes."""
+        classes = self.data.classes
+        return [classes.names[code] for code in self.split.classes] if classes else []
 
     @cached_property
     def device(self) -> str:
@@ -89,7 +100,7 @@ class Setup:
     @cached_property
     def block(self) -> int:
         """Seeds in one job: a power of two whose models, or their clients, fit in one stack."""
-        if not self.learner.is_built_in:
+        if "stackable" not in self.learner.capabilities:
             return PILOT_RUNS
         federation = self.learner.federated
         clients = (federation.participants or len(self.train.by_client)) if federation else 1
@@ -110,7 +121,9 @@ class Setup:
     def original_sha256(self) -> str:
         """Of all that the original models depend on. Other requests can reuse them."""
         rows = self.data_sha256, self.encoded_sha256, self.split.train, self.split.clients
-        return digest(rows, self.learner.model_dump(), self.seed, self.machine.sha256())
+        return digest(
+            rows, self.learner.model_dump(), self.seed, self.machine.sha256(self.learner.libraries)
+        )
 
     @cached_property
     def sha256(self) -> str:
@@ -118,5 +131,4 @@ class Setup:
         return digest(self.original_sha256, vars(self.split))
 
     def _records(self, rows: Indices, clients: Indices | None = None) -> Records:
-        inputs, labels = self.data.inputs[rows], self.data.labels.codes[rows]
-        return Records.of(inputs, labels, len(self.data.labels.names), clients, self.device)
+        return self.data.records(rows, clients, self.device)

@@ -15,8 +15,8 @@ from audit.storage.cache import Arrays
 from unlearners import Layout, Learner, Method, Records, Run, complete, train
 from unlearners.learners.base import Unusable
 from unlearners.learners.own_network import load_optimisers
-from unlearners.probes.outputs import held_out_accuracy
-from unlearners.training.lockstep import Task
+from unlearners.probes.outputs import held_out_utility
+from unlearners.training.lockstep import Steps
 
 WATCHED_RUNS = 4
 
@@ -35,11 +35,12 @@ class CostTracker:
         self._setup, self._runs, self._first, self._seconds = setup, runs, first, 0.0
         self._method = method
         self._stages: dict[str, list[tuple[float, ...]]] = {}
+        watched = watched and "classes" in setup.task.capabilities
         for index, run in enumerate(runs[:WATCHED_RUNS] if watched else ()):
             run.watch, run.watch_every = partial(self._watch, index), _rounds_between_tests(setup)
 
     def complete(
-        self, task: Callable[[int, Run], Task[nn.Module]], layout: Layout
+        self, task: Callable[[int, Run], Steps[nn.Module]], layout: Layout
     ) -> list[nn.Module]:
         async def located(index: int, run: Run) -> nn.Module:
             try:
@@ -63,7 +64,8 @@ class CostTracker:
 
     def _watch(self, index: int, stage: str, rounds: int, model: nn.Module) -> None:
         start, evaluation = self._now(), self._setup.evaluation
-        _, retained, forgotten = held_out_accuracy(model, evaluation.test, evaluation.retain)
+        found = held_out_utility(model, evaluation.test, evaluation.retain)
+        retained, forgotten = found["retained_classes"], found["forgotten_classes"]
         self._stages.setdefault(stage, []).append((index, rounds, forgotten, retained))
         self._seconds -= self._now() - start
 
@@ -89,9 +91,9 @@ def _warm_up(setup: Setup, method: Method | None) -> None:
     """What a process loads on first use is no cost of the job that happens to come first."""
     for code in setup.code:
         code.load()
-    if setup.learner.is_network:
+    if "gradients" in setup.learner.capabilities:
         _take_a_step(setup.device)
-        if not setup.learner.is_built_in:
+        if "stackable" not in setup.learner.capabilities:
             load_optimisers()
     if method:
         method.warm_up(setup.learner)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from audit.jobs.context import Setup
-from unlearners import Records
 from unlearners.contents.erasure import Erasure
 
 
@@ -14,12 +13,7 @@ def erasure_of(setup: Setup) -> Erasure:
     # Where a class or some rows are forgotten, a person may stay, and their id with them.
     stays = np.isin(people, data.people[split.train[~split.forgotten]])
     ids = np.where(stays, "", np.array(data.ids.names)[people]).tolist() if data.ids else []
-    rows, test = (
-        Records.of(
-            data.inputs[each], data.labels.codes[each], len(data.labels.names), None, setup.device
-        )
-        for each in (requested, split.test)
-    )
+    rows, test = (data.records(each, None, setup.device) for each in (requested, split.test))
     return Erasure(
         retain=setup.request.retain,
         requested=rows,

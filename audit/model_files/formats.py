@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from audit.common.errors import InputError, listed
 from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
-from unlearners import Learner, Run, complete
+from unlearners import BaseLearner, Run, complete
 from unlearners.learners.base import Unusable
 
 _WRAPPING_KEYS = ("state_dict", "model_state_dict", "model", "net")
@@ -25,15 +25,15 @@ _SCALER = (
 )
 
 
-def check_ending(path: Path, learner: Learner) -> None:
-    endings = (".safetensors", ".pt", ".pth") if learner.is_network else (".skops",)
+def check_ending(path: Path, learner: BaseLearner) -> None:
+    endings = (".safetensors", ".pt", ".pth") if "storable" in learner.capabilities else (".skops",)
     if path.suffix.lower() not in endings:
         raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
 
 
-def serialised(model: nn.Module, path: Path, learner: Learner) -> bytes:
+def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
     """In the format that the path's ending names."""
-    if not learner.is_network:
+    if "storable" not in learner.capabilities:
         import skops.io
 
         return bytes(skops.io.dumps(learner.unwrap(model)))
@@ -46,7 +46,7 @@ def serialised(model: nn.Module, path: Path, learner: Learner) -> bytes:
 
 
 def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -> nn.Module:
-    if not setup.learner.is_network:
+    if "storable" not in setup.learner.capabilities:
         return _load_estimator(content, path, setup)
     model = deepcopy(untrained).eval()
     target, state = setup.learner.unwrap(model), _state(content, path)

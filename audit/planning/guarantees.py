@@ -23,12 +23,7 @@ class PlannedMethod:
     @classmethod
     def of(cls, spec: MethodSpec, setup: Setup, criteria: Criteria) -> "PlannedMethod":
         given, tolerance = (setup.learner, setup.request), (criteria.epsilon, criteria.delta)
-        if spec.method.needs_network and not setup.learner.is_network:
-            faults = [
-                "it needs a network, and the learner is an estimator; use retrain or your own"
-            ]
-        else:
-            faults = spec.method.validation_errors(setup.learner, setup.untrained, setup.request)
+        faults = spec.method.refusals(setup.learner, setup.untrained, setup.request)
         if not faults:
             try:
                 method = spec.method.calibrated(*given, *tolerance)

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
-from audit.config.settings import LearnerSettings
+from audit.config.settings import BaseLearner, LearnerSettings
 from audit.data.dataset import Dataset
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
-from unlearners import Learner
+from unlearners import BaseLearner, Learner
 from unlearners.learners.base import Recipe
 from unlearners.learners.estimator import EstimatorLearner, fit_afresh
 from unlearners.learners.own_network import OwnLearner
@@ -24,9 +24,15 @@ from unlearners.learners.own_network import OwnLearner
 _DECLARATIONS = "starts_from", "fixed"
 
 
-def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Learner:
-    if settings.estimator is not None:
-        return _estimator(settings, data, find)
+def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
+    """By the first setting of `_MAKERS` that is given."""
+    make = next(each for key, each in _MAKERS.items() if getattr(settings, key) is not None)
+    return make(settings, data, find)
+
+
+def _network(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
+    if settings.probabilities is not None and data.classes is None:
+        raise InputError(f"learner.probabilities does not apply to {data.task.name}; remove it")
     recipe = {name: getattr(settings, name) for name in Recipe.model_fields}
     network = settings.network
     is_ours = isinstance(network, str) and ":" not in network
@@ -77,25 +83,32 @@ class _Builder:
         return self.code(shape, classes) if needed else self.code()
 
 
-def _estimator(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Learner:
+def _estimator(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
     _refuse_all_but(settings, "an estimator", "estimator", "parameters", *_DECLARATIONS)
     reference = settings.estimator
     if isinstance(reference, str) and ":" not in reference:
         code = UserCode(reference, digest(reference), given=_scikit_learn_class(reference))
     else:
         code = find(reference)
-    fitter = Fitter(code, settings.parameters)
+    fitter = Fitter(code, settings.parameters, data.task.estimator_type)
     fitter.estimator()
-    classes = pd.to_numeric(pd.Series(data.labels.names), errors="coerce")
     parameters = {name: _plain(value) for name, value in settings.parameters.items()}
     return EstimatorLearner(
         network=code.name,
         fit_one=fitter,
         table=data.table,
-        classes=(pd.Series(data.labels.names) if classes.isna().any() else classes).to_numpy(),
+        classes=_class_values(data.classes.names) if data.classes else None,
         settings=parameters,
         code=_with_declared(code.sha256, settings, find),
     )
+
+
+_MAKERS = {"estimator": _estimator, "network": _network}
+
+
+def _class_values(names: list[str]) -> NDArray[Any]:
+    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
+    return (pd.Series(names) if numbers.isna().any() else numbers).to_numpy()
 
 
 def _plain(value: object) -> object:
@@ -119,15 +132,19 @@ def _scikit_learn_class(reference: str) -> Any:
 class Fitter:
     code: UserCode
     parameters: dict[str, Any]
+    estimator_type: str
 
     def estimator(self) -> Any:
-        from sklearn.base import clone, is_classifier
+        from sklearn.base import clone
+        from sklearn.utils import get_tags
 
         found = self.code.load()
         with self.code.blamed():
             estimator = clone(found() if callable(found) else found).set_params(**self.parameters)
-        if not is_classifier(estimator):
-            raise InputError(f"learner.estimator: {self.code.name} is no classifier")
+        if get_tags(estimator).estimator_type != self.estimator_type:
+            raise InputError(
+                f"learner.estimator: {self.code.name} is no {self.estimator_type}; choose one, or change data.task"
+            )
         return estimator
 
     def __call__(self, inputs: pd.DataFrame, labels: NDArray[Any], rng: np.random.Generator) -> Any:

@@ -10,6 +10,7 @@ from audit.config.settings import AuditFile
 from audit.jobs.method_spec import CONTROL, MethodSpec
 from audit.user_code.loading import CodeFinder, UserCode
 from unlearners import METHODS, Custom
+from unlearners.tasks import TASKS
 
 
 def method_specs(settings: AuditFile, find: CodeFinder) -> list[MethodSpec]:
@@ -40,7 +41,10 @@ def name_of(method: object) -> str:
 def _usual(settings: AuditFile) -> list[str]:
     if settings.learner.estimator is not None:
         return ["retrain"]
-    return ["retrain", "finetune", "fisher", *(["pruning"] if settings.forget.classes else [])]
+    return [
+        *TASKS[settings.data.task].default_methods,
+        *(["pruning"] if settings.forget.classes else []),
+    ]
 
 
 def _spec(name: str, options: dict[str, Any], find: CodeFinder) -> MethodSpec:

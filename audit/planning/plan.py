@@ -75,6 +75,8 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
     if setup is None:
         raise InputError(*faults)
     chosen = settings.audit.model_dump(include=set(Criteria.model_fields), exclude_none=True)
+    if not setup.task.gate_is_relative:
+        chosen.pop("max_error_increase", None)
     criteria = Criteria.model_validate({"stop_early": len(methods) == 2} | chosen)
     for spec in methods:
         with faults.gathered():
@@ -111,7 +113,7 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
         learner = learner.model_copy(update={"federated": federated})
-    machine = survey(audit.device if learner.is_network else "cpu")
+    machine = survey(audit.device if "gradients" in learner.capabilities else "cpu")
     decoys = audit.coins.decoys if audit.coins else None
     setup = Setup(data, split, learner, audit.seed, machine, decoys, tuple(find.found))
     _check_models(setup, audit)
@@ -121,10 +123,10 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
 
 
 def _check_models(setup: Setup, audit: AuditSettings) -> None:
-    classes, learner = len(setup.data.labels.names), setup.learner
-    if not learner.is_network and audit.threat_model == "weights":
+    classes, learner = setup.data.width, setup.learner
+    if "gradients" not in learner.capabilities and audit.threat_model == "weights":
         raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
-    if learner.is_network and not learner.is_built_in:
+    if "gradients" in learner.capabilities and "stackable" not in learner.capabilities:
         code = UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "")
         hint = left_out_hint(setup.data)
         try:
@@ -133,9 +135,10 @@ def _check_models(setup: Setup, audit: AuditSettings) -> None:
         except InputError as error:
             raise InputError(f"{error}{hint}") from error
         if shape != (2, classes):
+            wanted = f"{classes} classes" if setup.data.classes else "one number for each"
             raise InputError(
                 f"learner.network gives outputs of shape {shape} for 2 rows, and the data has "
-                f"{classes} classes{hint}"
+                f"{wanted}{hint}"
             )
     records = sum(len(records) for records in setup.evaluation.attacked.values())
     if (values := audit.runs * records * classes) > limits.OUTPUT_VALUES:

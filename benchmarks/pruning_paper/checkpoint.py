@@ -9,7 +9,7 @@ from audit.config.settings import DataSettings
 from audit.data.load import read_source
 from unlearners import Learner, Pruning, Records, Request, Run, unlearn
 from unlearners.networks import NETWORKS
-from unlearners.probes.outputs import held_out_accuracy
+from unlearners.probes.outputs import held_out_utility
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -19,7 +19,7 @@ def prune(source: dict, checkpoint: Path) -> list[dict]:
     data = read_source(DataSettings(**source), Path.cwd())
     mean, deviation = np.float32([IMAGENET_MEAN, IMAGENET_DEVIATION])[..., None, None]
     inputs = (data.inputs / np.float32(255) - mean) / deviation
-    records = Records.of(inputs, data.labels.codes, device=device)
+    records = Records.of(inputs, data.targets, device=device)
     request, test = Request.for_classes(records[~data.held_out], [9]), records[data.held_out]
     state = torch.load(checkpoint, "cpu", weights_only=True)["state_dict"]
     model = NETWORKS["resnet20"].build(records.shape, records.classes).to(device)
@@ -31,7 +31,8 @@ def prune(source: dict, checkpoint: Path) -> list[dict]:
             method, model, request, Learner(), Run(np.random.default_rng(0))
         )
     accuracies = {
-        name: held_out_accuracy(each, test, request.retain) for name, each in models.items()
+        name: tuple(held_out_utility(each, test, request.retain).values())
+        for name, each in models.items()
     }
     return [
         {"model": name, "forgotten": f"{forgotten:.2%}", "retained": f"{retained:.2%}"}

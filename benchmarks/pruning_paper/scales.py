@@ -36,7 +36,7 @@ class Scale:
         data = read_source(DataSettings(**whole), Path.cwd())
         train = np.flatnonzero(~data.held_out)[: self.images]
         test = np.flatnonzero(data.held_out)[:_TEST_IMAGES]
-        path, inputs, labels = folder / f"first_{self.images}.npz", data.inputs, data.labels.codes
+        path, inputs, labels = folder / f"first_{self.images}.npz", data.inputs, data.targets
         np.savez(
             path,
             x_train=inputs[train],

@@ -66,8 +66,11 @@ def test_a_diverging_seed_leaves_its_neighbours_alone():
     models = [learner.build(records, np.random.default_rng(0)) for _ in range(2)]
     alone = deepcopy(models[1])
     models[0].network[0].weight.data.fill_(torch.nan)
-    complete([learner.fit(model, records, run()) for model in models], Layout(2, fused=True))
-    complete([learner.fit(alone, records, run())])
+    complete(
+        [learner.continue_training(model, records, run()) for model in models],
+        Layout(2, fused=True),
+    )
+    complete([learner.continue_training(alone, records, run())])
     assert np.isnan(logits(models[0], records)).all()
     assert gap(models[1], alone) < 1e-4
 

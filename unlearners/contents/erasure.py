@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.learners.estimator import table_rows
 from unlearners.records import Records
 from unlearners.run import Run
@@ -29,7 +29,7 @@ class Erasure:
     """That person's id, or "" if some of their rows are retained."""
     validation: Records | None = None
     test: Records | None = None
-    learner: Learner | None = None
+    learner: BaseLearner | None = None
 
     @cached_property
     def retrained(self) -> Any:

@@ -24,6 +24,7 @@ from unlearners.contents.stages import Stage, stages, taken
 from unlearners.learners.estimator import EstimatorLearner, Fitted, table_rows
 from unlearners.networks.layers import BoundedScaler, Scaler
 from unlearners.records import Records
+from unlearners.tasks.regression.scaling import TargetScaler
 
 Values = NDArray[np.float64]
 
@@ -60,7 +61,12 @@ class Statistics:
             return [fit for kind, fit in fits if fit is not Fit.UNKNOWN or kind in self._repeatable]
         scalers = [each for each in model.modules() if isinstance(each, Scaler)]
         means = filter(self.is_old_mean, model.state_dict().values())
-        return [*map(self._scaler, scalers), *(Fit.REQUESTED for _ in means)]
+        targets = [each for each in model.modules() if isinstance(each, TargetScaler)]
+        return [
+            *map(self._scaler, scalers),
+            *map(self._target, targets),
+            *(Fit.REQUESTED for _ in means),
+        ]
 
     def is_old_mean(self, tensor: Tensor) -> bool:
         """For the buffers of a user's own layers, whose meaning we do not know."""
@@ -71,6 +77,25 @@ class Statistics:
             _telling(stored, mixed.mean, alone.mean).sum() >= _SEVERAL
             for alone, mixed in self._mixtures
         )
+
+    def _target(self, scaler: TargetScaler) -> Fit:
+        erasure, stored = self._erasure, _values(torch.cat([scaler.mean, scaler.deviation]))
+
+        def of(labels: Values, ddof: int) -> Values:
+            return np.array([labels.mean(), labels.std(ddof=ddof) or 1.0])
+
+        allowed = [each.labels for each in (erasure.retain, erasure.validation) if each]
+        honest = (of(labels, ddof) for labels in allowed for ddof in (0, 1))
+        if any(np.allclose(stored, each, rtol=_PRECISIONS[1], atol=0) for each in honest):
+            return Fit.RETAINED
+        for subset in erasure.subsets:
+            mixed = np.concatenate([allowed[0], erasure.requested.labels[subset]])
+            if any(_telling(stored, of(mixed, d), of(allowed[0], d))[0] for d in (0, 1)):
+                return Fit.REQUESTED
+        near = (
+            np.allclose(stored, of(allowed[0], d), 0, _ROUGHLY * abs(stored).sum()) for d in (0, 1)
+        )
+        return Fit.RETAINED if any(near) else Fit.UNKNOWN
 
     def _scaler(self, scaler: Scaler) -> Fit:
         erasure = self._erasure

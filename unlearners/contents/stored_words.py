@@ -139,7 +139,9 @@ def _table(erasure: Erasure, model: Fitted) -> pd.DataFrame:
 
 def _public_text(retained: pd.DataFrame, table: pd.DataFrame, model: Fitted) -> str:
     cells = (f"{name}{cell}" for name, column in retained.items() for cell in column.unique())
-    return "\n".join(map(_letters, (*cells, *table.columns, *model.estimator.classes_)))
+    return "\n".join(
+        map(_letters, (*cells, *table.columns, *getattr(model.estimator, "classes_", ())))
+    )
 
 
 def _letters(text: object) -> str:

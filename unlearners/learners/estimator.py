@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier or Pipeline as a learner.
+"""Any scikit-learn classifier, regressor or Pipeline as a learner.
 
 Such a model reads the user's table itself, with its names, words and gaps. So each record's input
 is only its row number, and the model looks the row up.
@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from pydantic import ConfigDict, Field
 from torch import Tensor, nn
 
-from unlearners.learners.base import Learner, Unusable
+from unlearners.contents.parts import is_fitted, parts
+from unlearners.learners.base import BaseLearner, Unusable
 from unlearners.learners.seeding import globally_seeded
 from unlearners.records import Records
 from unlearners.run import Run
@@ -27,16 +28,22 @@ _FLOOR = 1e-6
 
 
 class Fitted(nn.Module):
-    """An estimator that answers as a network does, with a logit for every class of the data."""
+    """An estimator that answers as a network does, with logits or, without classes, a number."""
 
-    def __init__(self, estimator: Any, table: pd.DataFrame, classes: NDArray[Any]) -> None:
+    def __init__(self, estimator: Any, table: pd.DataFrame, classes: NDArray[Any] | None) -> None:
         super().__init__()
         self.estimator, self._table, self._classes = estimator, table, classes
 
     def forward(self, rows: Tensor) -> Tensor:
-        scores, absent = self._scores(self._filled(self.inputs(rows[:, 0].long().cpu().numpy())))
+        inputs = self._filled(self.inputs(rows[:, 0].long().cpu().numpy()))
+        if self._classes is None:
+            predictions = np.array(self.estimator.predict(inputs), dtype=float)
+            if predictions.size != len(rows):
+                raise Unusable("the model predicts several numbers for a row; have it give one")
+            return torch.as_tensor(predictions.reshape(-1, 1), device=rows.device)
+        scores, absent = self._scores(inputs)
         logits = np.full((len(rows), len(self._classes)), absent)
-        places = self._places()
+        places = self._places(self._classes)
         if scores.shape[1] != len(places):
             raise Unusable(
                 f"the model gives {scores.shape[1]} scores for {len(places)} classes; have its "
@@ -72,12 +79,12 @@ class Fitted(nn.Module):
             return np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores, -np.inf
         return (estimator.predict(inputs)[:, None] == estimator.classes_).astype(float), 0
 
-    def _places(self) -> list[int]:
+    def _places(self, classes: NDArray[Any]) -> list[int]:
         """Of the estimator's classes among ours: by name or, for encoded labels, by number."""
-        exact = {str(value): place for place, value in enumerate(self._classes)}
+        exact = {str(value): place for place, value in enumerate(classes)}
         if all(str(value) in exact for value in self.estimator.classes_):
             return [exact[str(value)] for value in self.estimator.classes_]
-        places = {_key(value): place for place, value in enumerate(self._classes)}
+        places = {_key(value): place for place, value in enumerate(classes)}
         if not any(_key(value) in places for value in self.estimator.classes_):
             places = {_key(place): place for place in places.values()}
         if unknown := [value for value in self.estimator.classes_ if _key(value) not in places]:
@@ -103,16 +110,14 @@ def _key(value: object) -> str:
     return str(value).casefold().strip().removesuffix(".0")
 
 
-class EstimatorLearner(Learner):
+class EstimatorLearner(BaseLearner):
     """Each run gets its own order of rows, and its own value for every `random_state`."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
-    is_built_in = False
-    is_network = False
 
     fit_one: Callable[[pd.DataFrame, NDArray[Any], np.random.Generator], Any] = Field(exclude=True)
     table: pd.DataFrame = Field(exclude=True)
-    classes: NDArray[Any] = Field(exclude=True)
+    classes: NDArray[Any] | None = Field(exclude=True)
     """The value that stands for each class in the user's labels."""
     settings: dict[str, Any] = Field(default_factory=dict)
     code: str = ""
@@ -139,7 +144,8 @@ class EstimatorLearner(Learner):
         """(X, y), as `fit` takes them. Like a `DataLoader`, it shuffles by torch's generator."""
         if shuffle:
             records = records[torch.randperm(len(records)).numpy()]
-        return self.table.iloc[table_rows(records)], self.classes[records.labels]
+        labels = records.labels.copy() if self.classes is None else self.classes[records.labels]
+        return self.table.iloc[table_rows(records)], labels
 
     def unwrap(self, model: nn.Module) -> Any:
         return model.estimator
@@ -147,9 +153,16 @@ class EstimatorLearner(Learner):
     def wrap(self, returned: object, model: nn.Module) -> nn.Module:
         if returned is None:
             return model
-        if not hasattr(returned, "classes_"):
+        if self.classes is None:
+            if hasattr(returned, "classes_") or not _can_predict(returned):
+                raise Unusable(f"{type(returned).__name__} is no fitted scikit-learn regressor")
+        elif not hasattr(returned, "classes_"):
             raise Unusable(f"{type(returned).__name__} is no fitted scikit-learn classifier")
         return Fitted(returned, self.table, self.classes)
+
+
+def _can_predict(estimator: object) -> bool:
+    return hasattr(estimator, "predict") and any(map(is_fitted, parts(estimator)))
 
 
 def table_rows(records: Records) -> NDArray[np.int64]:

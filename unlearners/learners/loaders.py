@@ -35,4 +35,5 @@ class _Examples(Dataset[tuple[Tensor, Tensor]]):
         """Copies, so that code which edits a batch cannot edit the data."""
         rows = self._records.rows[list(indices)]
         inputs, labels = self._records.all_inputs[rows].float(), self._records.all_labels[rows]
+        labels = labels.float() if labels.is_floating_point() else labels
         return list(zip(inputs, labels, strict=True))

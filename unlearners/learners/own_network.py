@@ -12,9 +12,10 @@ from scipy.special import softmax
 from torch import Tensor, nn
 
 from unlearners.inference import logits
-from unlearners.learners.base import Learner, Unusable
+from unlearners.learners.base import Unusable
 from unlearners.learners.output_kinds import Kind, kind_of_outputs
 from unlearners.learners.seeding import globally_seeded
+from unlearners.learners.sgd import Learner
 from unlearners.records import Records
 from unlearners.run import Run, torch_seeded
 
@@ -45,10 +46,28 @@ class AsLogits(nn.Module):
         return outputs.clamp(min=_LEAST_PROBABILITY).log() if probabilities else outputs
 
 
+class AsColumn(nn.Module):
+    """Reads predictions [records] as [records, 1]."""
+
+    def __init__(self, inner: nn.Module) -> None:
+        super().__init__()
+        self.inner = inner
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs: Tensor = self.inner(inputs)
+        return outputs.reshape(len(inputs), -1)
+
+
+@torch.no_grad()
+def _as_column(network: nn.Module, inputs: Tensor) -> nn.Module:
+    return network if network.eval()(inputs).dim() == 2 else AsColumn(network).eval()
+
+
 class OwnLearner(Learner):
     """The settings of SGD apply wherever we train: without `loop`, and in built-in methods."""
 
-    is_built_in = False
+    abilities = frozenset({"gradients", "storable"})
+    names_our_network = False
 
     builder: Callable[[tuple[int, ...], int], nn.Module] | None = Field(None, exclude=True)
     """Makes the network from the shape of one input and the number of classes."""
@@ -61,6 +80,7 @@ class OwnLearner(Learner):
     code: str = ""
     """Stands for the functions in a cache key."""
 
+    _gives_logits: bool = PrivateAttr(True)
     _sample: NDArray[np.float32] | None = PrivateAttr(None)
     """Inputs from the last build, on which to try a model that the user's code gives back."""
 
@@ -81,7 +101,10 @@ class OwnLearner(Learner):
         # Of the whole data set, so that both worlds decide alike.
         self._sample = records.all_inputs[:_SAMPLE_ROWS].float().cpu().numpy()
         model, inputs = model.to(records.device), torch.tensor(self._sample, device=records.device)
+        self._gives_logits = "classes" in records.task.capabilities
         with torch_seeded(rng.spawn(1)[0], records.device):  # For lazy layers.
+            if not self._gives_logits:
+                return _as_column(model, inputs)
             kind = kind_of_outputs(model, inputs)
         if kind in ("logits", "probabilities") and self.probabilities == (kind == "logits"):
             raise Unusable(
@@ -111,7 +134,7 @@ class OwnLearner(Learner):
         return model if _reading(model) == built_as else self._as_built(model, records, run)
 
     def unwrap(self, model: nn.Module) -> Any:
-        return model.inner if isinstance(model, AsLogits) else model
+        return model.inner if isinstance(model, AsLogits | AsColumn) else model
 
     def wrap(self, returned: object, model: nn.Module) -> nn.Module:
         """The user's code may have added a softmax or taken one away, so it is tried again."""
@@ -121,6 +144,8 @@ class OwnLearner(Learner):
         device = next(chain(network.parameters(), network.buffers()), torch.zeros(())).device
         inputs = torch.tensor(self._sample, device=device)
         try:
+            if not self._gives_logits:
+                return _as_column(network, inputs)
             kind = kind_of_outputs(network, inputs)
         except Exception as error:  # The user's own forward.
             raise Unusable(f"the model that your function gave cannot run: {error!r}") from error

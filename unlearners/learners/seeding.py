@@ -1,6 +1,7 @@
 """Keeping the seeds of a user's code in our hands."""
 
 import random
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
@@ -37,4 +38,7 @@ def globally_seeded(rng: np.random.Generator, device: torch.device) -> Iterator[
         # Reaches `from torch import manual_seed`, in the versions of torch that have it.
         inner = "torch.random._manual_seed_impl"
         stack.enter_context(patch(inner, lambda *_, **__: torch.default_generator, create=True))
+        # Predictions [batch, 1] against targets [batch] would train towards the mean.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("error", "Using a target size")
         yield

@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, model_vali
 from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.learners.own_network import load_optimisers
 from unlearners.learners.seeding import globally_seeded
 from unlearners.methods.base.method import Method
@@ -24,7 +24,7 @@ class Custom(Method):
 
     description = "The user's own function."
     stackable = False
-    needs_network = False
+    needs = frozenset()
 
     function: Callable[..., object] = Field(exclude=True)
     arguments: dict[str, JsonValue] = Field(default_factory=dict)
@@ -43,21 +43,23 @@ class Custom(Method):
             raise ValueError("delta is set without epsilon; declare both, or neither")
         return self
 
-    def calibrated(self, learner: Learner, request: Request, epsilon: float, delta: float) -> Self:
+    def calibrated(
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
+    ) -> Self:
         return self if self.epsilon is None else self.filled(delta=delta)
 
-    def guarantee(self, learner: Learner, request: Request) -> Guarantee | None:
+    def guarantee(self, learner: BaseLearner, request: Request) -> Guarantee | None:
         if self.epsilon is None or self.delta is None:
             return None
         accountant = "declared by the method's author"
         return Guarantee(self.epsilon, self.delta, self.reference, accountant, declared=True)
 
-    def warm_up(self, learner: Learner) -> None:
-        if learner.is_network:
+    def warm_up(self, learner: BaseLearner) -> None:
+        if "gradients" in learner.capabilities:
             load_optimisers()
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         parts = request.retain, request.forget, request.validation or request.forget[:0]
         size = self.batch_size or learner.batch_size

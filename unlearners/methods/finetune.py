@@ -2,7 +2,7 @@
 
 from torch import nn
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.records import Request
 from unlearners.run import Run
@@ -15,7 +15,7 @@ class Finetune(FineTuning):
     default_share = 1 / 3
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         await self.fine_tune(model, request, learner, run)
         return model

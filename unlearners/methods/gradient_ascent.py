@@ -1,13 +1,15 @@
 """Gradient ascent on the forgotten records."""
 
+from dataclasses import dataclass
+
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Request
 from unlearners.run import Run
-from unlearners.training.phase import cross_entropy
+from unlearners.tasks.base import RecordLoss
 
 
 class GradientAscent(Descent):
@@ -19,11 +21,17 @@ class GradientAscent(Descent):
     learning_rate: PositiveFloat = 1e-4
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         batches = self.batches(request.forget, learner, run, self.epochs)
-        return await self.descend(model, [Pass(batches, _negated)], learner)
+        return await self.descend(
+            model, [Pass(batches, _Negated(request.retain.task.loss(model)))], learner
+        )
 
 
-def _negated(logits: Tensor, labels: Tensor) -> Tensor:
-    return -cross_entropy(logits, labels)
+@dataclass(frozen=True)
+class _Negated:
+    loss: RecordLoss
+
+    def __call__(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return -self.loss(outputs, labels)

@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, minres
 from torch import Tensor, nn
 
 from unlearners.gradients import flat_parameters, loss_gradient, set_parameters
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
 from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
@@ -36,7 +36,7 @@ class Influence(Central):
     """The Hessian is that of a sample of this many retained records."""
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         retain, forget, weights = request.retain, request.forget, flat_parameters(model)
         before = deepcopy(model.eval())

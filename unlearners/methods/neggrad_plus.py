@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Request
 from unlearners.run import Run
+from unlearners.tasks.base import RecordLoss
 
 
 class NegGradPlus(Descent):
@@ -24,22 +24,23 @@ class NegGradPlus(Descent):
     batch_size: int = Field(128, ge=2)
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         batches = self.batches(request.retain, learner, run, self.epochs)
         if request.forget:
             forget = replace(self.batches(request.forget, learner, run), fixed_steps=batches.steps)
             batches = replace(batches, paired=forget)
-        loss = _Difference(self.beta, batches.size)
+        loss = _Difference(request.retain.task.loss(model), self.beta, batches.size)
         return await self.descend(model, [Pass(batches, loss)], learner)
 
 
 @dataclass(frozen=True)
 class _Difference:
+    loss: RecordLoss
     beta: float
     retained: int
 
-    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
-        losses = cross_entropy(logits, labels, reduction="none")
+    def __call__(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        losses = self.loss.each(outputs, labels)
         retain, forget = losses[: self.retained], losses[self.retained :]
         return self.beta * retain.mean() - (1 - self.beta) * forget.sum() / max(1, len(forget))

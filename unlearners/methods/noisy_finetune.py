@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from unlearners.accounting.renyi import concentrated_epsilon
 from unlearners.gradients import flat_parameters, loss_gradient, set_parameters
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Noisy
@@ -53,7 +53,9 @@ class NoisyFinetune(Noisy, FineTuning):
     def accountant(self) -> str:
         return "Rényi divergence of the last iterate, by shift reduction"
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         errors = super().validation_errors(learner, model, request)
         own = learner.build_network(request.retain, np.random.default_rng(0))
         if [p.shape for p in model.parameters()] != [p.shape for p in own.parameters()]:
@@ -63,7 +65,7 @@ class NoisyFinetune(Noisy, FineTuning):
             )
         return errors
 
-    def aimed(self, learner: Learner, request: Request) -> Self:
+    def aimed(self, learner: BaseLearner, request: Request) -> Self:
         steps = self.model_norm / (self.step_size * self.gradient_norm)
         if (reach := 2 * self.regularisation * self.model_norm / self.gradient_norm) > 1:
             steps = min(steps, math.log(reach) / (self.step_size * self.regularisation))
@@ -76,7 +78,7 @@ class NoisyFinetune(Noisy, FineTuning):
         return concentrated_epsilon((shift / noise) ** 2 / (2 * variance), settled(self.delta))
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         with torch_seeded(run.rng.spawn(1)[0], request.retain.device):  # For dropout.
             weights = self._noisy_steps(flat_parameters(model), request.retain, learner, run)
@@ -86,7 +88,9 @@ class NoisyFinetune(Noisy, FineTuning):
         await self.fine_tune(model, request, learner, run)
         return model
 
-    def _noisy_steps(self, start: Tensor, retain: Records, learner: Learner, run: Run) -> Tensor:
+    def _noisy_steps(
+        self, start: Tensor, retain: Records, learner: BaseLearner, run: Run
+    ) -> Tensor:
         # Its BatchNorm statistics will remember the early steps, which the proof does not cover.
         scratch = learner.build(retain, run.rng).train()
         weights, size = _clipped(start, self.model_norm), min(self.batch_size, len(retain))

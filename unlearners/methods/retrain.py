@@ -5,7 +5,7 @@ from typing import Literal
 from torch import nn
 
 from unlearners.guarantee import Guarantee
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Method
 from unlearners.records import Request
 from unlearners.run import Run
@@ -18,14 +18,14 @@ class Retrain(Method):
     """
 
     description = "Discards the model and trains a new one on the retained data."
-    needs_network = False
+    needs = frozenset()
     reads_model = False
     reference: Literal["retraining"] = "retraining"
 
-    def guarantee(self, learner: Learner, request: Request) -> Guarantee:
+    def guarantee(self, learner: BaseLearner, request: Request) -> Guarantee:
         return Guarantee(0.0, 0.0, "retraining", "exact: it reads only the retained records")
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         return await learner.train(request.retain, run)

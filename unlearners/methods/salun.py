@@ -5,7 +5,7 @@ from pydantic import Field, PositiveFloat
 from torch import nn
 
 from unlearners.gradients import by_parameter, loss_gradient
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.relabel import Relabel
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -22,7 +22,7 @@ class SalUn(Relabel):
     """The share of all weights that may move."""
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         frozen = self._not_salient(model, request.forget) if request.forget else {}
         return await self.descend(model, self.passes(request, learner, run), learner, frozen)

@@ -8,18 +8,19 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from torch import Tensor, nn
 
 from unlearners.inference import logits
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.descent import Descent, Pass
 from unlearners.records import Records, Request
 from unlearners.run import Run
+from unlearners.tasks.classification import CrossEntropy
 from unlearners.training.batches import Batches
-from unlearners.training.phase import cross_entropy
 
 
 class Scrub(Descent):
     """The teacher is the model as it came. An empty request gets the retained passes alone."""
 
     description = "Moves away from the original model on forgotten records, towards it on the rest."
+    needs = frozenset({"gradients", "classes"})
 
     epochs: PositiveInt = 3
     forget_epochs: NonNegativeInt = 2
@@ -34,7 +35,7 @@ class Scrub(Descent):
     temperature: PositiveFloat = 4.0
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         lessons = _lessons(model, request.retain + request.forget)
         return await self.descend(model, self._passes(request, lessons, run), learner)
@@ -68,5 +69,5 @@ class _Distillation:
         answers, labels = lessons[:, :-1], lessons[:, -1].long()
         teacher, student = ((z / self.temperature).log_softmax(1) for z in (answers, outputs))
         divergence = self.temperature**2 * (teacher.exp() * (teacher - student)).sum(1).mean()
-        entropy = cross_entropy(outputs, labels)
+        entropy = CrossEntropy()(outputs, labels)
         return self.divergence_weight * divergence + self.entropy_weight * entropy

@@ -13,7 +13,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from unlearners.guarantee import Guarantee
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.own_training import PUBLIC, OwnTraining, WithAuxiliaryState
 from unlearners.records import Records, Request
@@ -35,6 +35,11 @@ class Ensemble(nn.ModuleList):
         return votes.logsumexp(0) - math.log(len(self))
 
 
+class Average(nn.ModuleList):
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.stack([member(inputs) for member in self]).mean(0)
+
+
 class SISA(OwnTraining):
     """Each checkpoint is stored with a digest of the rows that it has seen.
 
@@ -53,12 +58,14 @@ class SISA(OwnTraining):
     def training(self) -> dict[str, Any]:
         return {"method": "sisa"} | self.model_dump(include={"shards", "slices", "steps"})
 
-    def calibrated(self, learner: Learner, request: Request, epsilon: float, delta: float) -> Self:
+    def calibrated(
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
+    ) -> Self:
         batches = learner.epochs * request.total / (self.shards * learner.batch_size)
         steps = math.ceil(2 * batches / (self.slices * (self.slices + 1)))
         return self.filled(steps=steps)
 
-    def guarantee(self, learner: Learner, request: Request) -> Guarantee | None:
+    def guarantee(self, learner: BaseLearner, request: Request) -> Guarantee | None:
         if self.request_errors(learner, request):
             return None
         assumptions = (
@@ -69,9 +76,12 @@ class SISA(OwnTraining):
         accountant = "exact: every checkpoint that saw a forgotten row is trained again"
         return Guarantee(0.0, 0.0, "empty_request", accountant, None, assumptions)
 
-    def build(self, learner: Learner, request: Request, rng: np.random.Generator) -> nn.Module:
-        members = Ensemble(learner.build_network(request.retain, rng) for _ in range(self.shards))
-        layers = OrderedDict(scaler=self.scaler(request), network=members)
+    def build(self, learner: BaseLearner, request: Request, rng: np.random.Generator) -> nn.Module:
+        joined = Ensemble if "classes" in request.retain.task.capabilities else Average
+        members = joined(learner.build_network(request.retain, rng) for _ in range(self.shards))
+        layers = OrderedDict(
+            scaler=self.scaler(request), network=members, **self.output_layers(request)
+        )
         starts = torch.stack([flatten(member.state_dict()) for member in members])
         return self.with_state(
             nn.Sequential(layers).to(request.retain.device),
@@ -82,14 +92,14 @@ class SISA(OwnTraining):
         )
 
     async def train(
-        self, learner: Learner, records: Records, request: Request, run: Run
+        self, learner: BaseLearner, records: Records, request: Request, run: Run
     ) -> nn.Module:
         model = self.checked_state(self.build(learner, request, run.rng), learner)
         await self._update(model, records, learner, run)
         return model
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         trained = self.checked_state(model, learner)
         await self._update(trained, request.retain, learner, run)
@@ -103,10 +113,20 @@ class SISA(OwnTraining):
         return [records[(shards == shard) & (slices <= last)] for last in range(self.slices)]
 
     async def update_shard(
-        self, model: WithAuxiliaryState, records: Records, shard: int, learner: Learner, run: Run
+        self,
+        model: WithAuxiliaryState,
+        records: Records,
+        shard: int,
+        learner: BaseLearner,
+        run: Run,
     ) -> None:
         member = model.model.get_submodule(f"network.{shard}")
-        alone = nn.Sequential(deepcopy(model.model.get_submodule("scaler")), member)
+        alone = nn.Sequential(
+            *(
+                member if name == "network" else deepcopy(layer)
+                for name, layer in model.model.named_children()
+            )
+        )
         checkpoints, digests = (model.get_buffer(n)[shard] for n in ("checkpoints", "digests"))
         stale = False
         stages = zip(self.stages(model, records, shard), self._rates(learner), strict=True)
@@ -121,7 +141,7 @@ class SISA(OwnTraining):
             checkpoints[stage + 1], digests[stage] = flatten(member.state_dict()), digest
 
     async def _update(
-        self, model: WithAuxiliaryState, records: Records, learner: Learner, run: Run
+        self, model: WithAuxiliaryState, records: Records, learner: BaseLearner, run: Run
     ) -> None:
         # A stream each, so that no shard's draws depend on whether another was retrained.
         runs = [Run(rng) for rng in run.rng.spawn(self.shards)]
@@ -129,7 +149,7 @@ class SISA(OwnTraining):
             self.update_shard(model, records, shard, learner, own) for shard, own in enumerate(runs)
         )
 
-    def _rates(self, learner: Learner) -> list[tuple[float, ...]]:
+    def _rates(self, learner: BaseLearner) -> list[tuple[float, ...]]:
         """One cosine over all stages."""
         lengths = [stage * settled(self.steps) for stage in range(1, self.slices + 1)]
         rates = cosine(learner.learning_rate, sum(lengths))
@@ -138,7 +158,7 @@ class SISA(OwnTraining):
 
 
 async def _fit(
-    model: nn.Module, records: Records, rates: tuple[float, ...], learner: Learner, run: Run
+    model: nn.Module, records: Records, rates: tuple[float, ...], learner: BaseLearner, run: Run
 ) -> None:
     batches = Batches(records, 1, learner.batch_size, learner.augment, run.seed(), len(rates))
     optimiser = learner.momentum, learner.weight_decay, learner.precision

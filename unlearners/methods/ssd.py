@@ -3,10 +3,9 @@
 import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from unlearners.gradients import flat_gradient, flat_parameters, set_parameters
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -25,7 +24,7 @@ class SSD(Central):
     """The learner's by default. Importances depend on it."""
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         if request.forget:
             size = self.batch_size or learner.batch_size
@@ -39,8 +38,8 @@ class SSD(Central):
 
 def _importance(model: nn.Module, records: Records, batch_size: int, run: Run) -> Tensor:
     """The mean over batches of the squared gradient of a batch's loss."""
-    model.eval()
+    loss = records.task.loss(model.eval())
     total = torch.zeros_like(flat_parameters(model))
     for inputs, labels in records[run.rng.permutation(len(records))].chunks(batch_size):
-        total += flat_gradient(cross_entropy(model(inputs), labels), model).square()
+        total += flat_gradient(loss.each(model(inputs), labels).mean(), model).square()
     return total / -(-len(records) // batch_size)

@@ -1,5 +1,7 @@
 """Layers that several networks share."""
 
+from abc import ABC, abstractmethod
+
 import torch
 from torch import Tensor, nn
 
@@ -21,7 +23,18 @@ class GlobalPool(nn.Module):
         return images.mean((2, 3))
 
 
-class Scaler(nn.Module):
+class FittedLayer(nn.Module, ABC):
+    """Its buffers are statistics of some records, which no gradient changes."""
+
+    def __init__(self, records: Records) -> None:
+        super().__init__()
+        self.refit(records)
+
+    @abstractmethod
+    def refit(self, records: Records) -> None: ...
+
+
+class Scaler(FittedLayer):
     """Standardises each feature or channel by the rows that this model is trained on.
 
     A missing value becomes the mean. A feature that is constant in those rows is switched off, so
@@ -33,10 +46,6 @@ class Scaler(nn.Module):
 
     mean: Tensor
     inverse_deviation: Tensor
-
-    def __init__(self, records: Records) -> None:
-        super().__init__()
-        self.refit(records)
 
     def refit(self, records: Records) -> None:
         mean, variance = records.moments
@@ -64,7 +73,7 @@ class BoundedScaler(Scaler):
 def refit_scalers(model: nn.Module, records: Records) -> bool:
     """Returns whether that changed any."""
     changed = False
-    for scaler in (layer for layer in model.modules() if isinstance(layer, Scaler)):
+    for scaler in (layer for layer in model.modules() if isinstance(layer, FittedLayer)):
         before = list(scaler.buffers())
         scaler.refit(records)
         changed |= not all(map(torch.equal, before, scaler.buffers()))

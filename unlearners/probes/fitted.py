@@ -15,11 +15,11 @@ _BINS = 64
 
 async def fitted(model: nn.Module, evaluation: EvaluationSets, run: Run) -> Arrays:
     """It ignores order, since an estimator keeps its rows in the order in which they came."""
-    if evaluation.learner.is_built_in:
+    if "stackable" in evaluation.learner.capabilities:
         return {}
     found = (
-        [each.cpu().double().numpy() for each in model.state_dict().values()]
-        if evaluation.learner.is_network
+        [each.cpu().double().numpy() for each in evaluation.learner.state(model).values()]
+        if "storable" in evaluation.learner.capabilities
         else [
             each for each in parts(evaluation.learner.unwrap(model)) if isinstance(each, np.ndarray)
         ]

@@ -4,7 +4,6 @@ from copy import deepcopy
 
 from torch import nn
 
-from unlearners.inference import logits
 from unlearners.probes.evaluation_sets import Arrays, EvaluationSets
 from unlearners.run import Run
 
@@ -18,5 +17,5 @@ async def recovery(model: nn.Module, evaluation: EvaluationSets, run: Run) -> Ar
     learner = learner.rescheduled(1, _RATE_SHARE * learner.learning_rate)
     records = evaluation.retain[run.rng.permutation(len(evaluation.retain))[:_MOST_RECORDS]]
     tuned = deepcopy(model).requires_grad_()
-    await learner.fit(tuned, records, run)
-    return {"recovered": logits(tuned, evaluation.attacked["forget"])}
+    await learner.continue_training(tuned, records, run)
+    return evaluation.answers("recovered", tuned, evaluation.attacked["forget"])

@@ -10,11 +10,11 @@ from unlearners.training.trainer import Layout, Trainer
 from unlearners.training.weights import Weights
 
 T = TypeVar("T")
-Task = Coroutine[Any, Any, T]
+Steps = Coroutine[Any, Any, T]
 
 
 @types.coroutine
-def together(tasks: Iterable[Task[T]]) -> Generator[list[Phase], list[Weights], list[T]]:
+def together(tasks: Iterable[Steps[T]]) -> Generator[list[Phase], list[Weights], list[T]]:
     """Await all the tasks, handing their phases on in one list. Results keep the tasks' order."""
     running = dict(enumerate(tasks))
     replies: dict[int, list[Weights]] = {}
@@ -37,7 +37,7 @@ def together(tasks: Iterable[Task[T]]) -> Generator[list[Phase], list[Weights], 
     return [results[index] for index in sorted(results)]
 
 
-def complete(tasks: Iterable[Task[T]], layout: Layout | None = None) -> list[T]:
+def complete(tasks: Iterable[Steps[T]], layout: Layout | None = None) -> list[T]:
     """Run the tasks to their ends, one model at a time unless `layout` says otherwise.
 
     The tasks' models must have one architecture. A task's result does not depend on the others

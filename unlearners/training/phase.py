@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from torch import Tensor, nn
@@ -14,11 +15,6 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 VELOCITY = "velocity/"
 """Before a parameter's name in `start`: its momentum, which the result then holds too."""
-
-
-def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    """As torch's, which under `vmap` falls back on Python and takes an eighth of a small step."""
-    return -logits.mT.float().log_softmax(0).gather(0, labels[None]).mean()
 
 
 @dataclass(frozen=True)
@@ -35,14 +31,18 @@ class Phase:
     precision: Precision = "float32"
     frozen: Weights = field(default_factory=dict)
     """For some parameters, 1 where an entry keeps its starting value and 0 where it trains."""
-    loss: Loss = cross_entropy
-    """Of one batch's logits and labels. To be stacked, it must not branch on their values."""
+    own_loss: Loss | None = None
+    """In place of the task's. To be stacked, it must not branch on its arguments' values."""
     targets: Tensor | None = None
     """What the loss gets in place of labels, for every row of `records.all_inputs`."""
 
     def __await__(self) -> Generator[list["Phase"], list[Weights], Weights]:
         (weights,) = yield [self]
         return weights
+
+    @cached_property
+    def loss(self) -> Loss:
+        return self.own_loss or self.batches.records.task.loss(self.architecture)
 
     @property
     def program(self) -> tuple[object, ...]:

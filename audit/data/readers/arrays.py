@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from audit.common.errors import InputError, listed
 from audit.config.settings import DataSettings
-from audit.data.dataset import Categorical, Dataset, check_size, class_labels
+from audit.data.dataset import Categorical, Dataset, check_size
 from audit.data.ids import check_clients_differ, id_texts
+from audit.data.readers.labels import read_labels
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -55,11 +56,13 @@ def from_arrays(name: str, arrays: Arrays, settings: DataSettings) -> Dataset:
 
     if settings.client and settings.similar_ids == "different_people":
         check_clients_differ(ids(settings.client))
-    labels = class_labels(column(*([settings.label] if settings.label else _LABELS)), name)
+    labels = read_labels(
+        pd.Series(column(*([settings.label] if settings.label else _LABELS))), name, settings
+    )
     return Dataset(
         name,
         _inputs(name, parts),
-        _named(labels, arrays.get("classes")),
+        _named(labels, arrays.get("classes")) if isinstance(labels, Categorical) else labels,
         Categorical.exact(ids(settings.id)) if settings.id else None,
         Categorical.loose(ids(settings.client)) if settings.client else None,
         np.repeat([False, True], sizes) if len(parts) == 2 else None,

@@ -12,6 +12,7 @@ from audit.data.dataset import Categorical, Cells, check_size
 
 MISSING = ("", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 
+_REMEDY = "correct it, or list the column in data.categorical or data.ignore"
 _NUMBER_LIKE = r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ’_]*\)? ?(?:[%$€£¥]|[A-Z]{3})?-?"
 _GROUPED = {
     mark: rf"[-+]?[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+(?:[{mark}]\d+)?"
@@ -46,7 +47,7 @@ def encoded(cells: Cells) -> NDArray[np.float32]:
 
 def _typed(column: pd.Series, where: str, decimal: str | None, categorical: bool) -> pd.Series:
     """Numbers, or words as they are spelt; NaN where a value is missing."""
-    numbers = None if categorical else _numbers(column, where, decimal)
+    numbers = None if categorical else numbers_in(column, where, decimal, _REMEDY)
     if numbers is None:
         return column.astype(object).mask(is_missing(column))
     if len(wild := column[np.abs(numbers) > np.finfo(np.float32).max]):
@@ -76,7 +77,9 @@ def _cell(where: str, cells: pd.Series) -> str:
     return f"{where}, row {cells.index[0]}: {cells.iloc[0]!r:.60}"
 
 
-def _numbers(column: pd.Series, where: str, decimal: str | None) -> NDArray[np.float64] | None:
+def numbers_in(
+    column: pd.Series, where: str, decimal: str | None, remedy: str
+) -> NDArray[np.float64] | None:
     """None for a column of words."""
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
@@ -101,7 +104,7 @@ def _numbers(column: pd.Series, where: str, decimal: str | None) -> NDArray[np.f
     if text.isin(number_like).sum() > text.isin(spellings).sum() / 2:
         raise InputError(
             f"{_cell(where, spellings[best.isna()])} is not a plain number, in a column of "
-            "numbers; correct it, or list the column in data.categorical or data.ignore"
+            f"numbers; {remedy}"
         )
     return None
 

@@ -14,11 +14,11 @@ from audit.data.dataset import (
     Dataset,
     check_once,
     check_size,
-    class_labels,
     normalised,
 )
 from audit.data.readers.columns import encoded, is_missing, typed_table
 from audit.data.readers.frames import read_frame
+from audit.data.readers.labels import read_labels
 
 _SIDES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -53,7 +53,7 @@ def read_table(
     return Dataset(
         path.name,
         np.empty((len(table), 0), np.float32) if as_table else encoded(cells),
-        class_labels(roles["label"], f"{path}, column {settings.label!r},"),
+        read_labels(roles["label"], f"{path}, column {settings.label!r},", settings),
         Categorical.exact(roles["id"]) if "id" in roles else None,
         Categorical.loose(roles["client"]) if "client" in roles else None,
         held_out,
@@ -82,7 +82,9 @@ def _frame(
 ) -> tuple[pd.DataFrame, dict[str, Hashable]]:
     """The table with normalised column names, and how each was spelt."""
     if settings.label is None:
-        raise InputError(f"data.label is missing; name the column of {path} that holds the class")
+        raise InputError(
+            f"data.label is missing; name the column of {path} that holds the class or number"
+        )
     if isinstance(source, pd.DataFrame):
         table = source.reset_index(drop=source.index.names == [None])
     else:

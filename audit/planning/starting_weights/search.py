@@ -52,7 +52,7 @@ class Inspection:
 def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Inspection:
     """Builds twice, and tries any code that trains on a few rows. Files are left as they were."""
     learner = setup.learner
-    if learner.is_built_in:
+    if "stackable" in learner.capabilities:
         return Inspection(StartingWeights())
     declared = DeclaredFiles.of(settings.starts_from, base)
     _refuse_known_models(declared, setup)

@@ -51,8 +51,10 @@ def test_one_full_batch_round_is_a_step_of_central_descent():
     central = Learner(epochs=1, batch_size=200)
     first = central.build(records, run().rng)
     second, start = deepcopy(first), deepcopy(first)
-    complete([central.fit(first, records, run())])
-    complete([Learner(batch_size=200, federated=federation).fit(second, records, run())])
+    complete([central.continue_training(first, records, run())])
+    complete(
+        [Learner(batch_size=200, federated=federation).continue_training(second, records, run())]
+    )
     assert gap(first, second) < 1e-6 < 1e-3 < gap(first, start)
 
 

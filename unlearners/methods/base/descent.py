@@ -7,12 +7,12 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
 from unlearners.records import Records
 from unlearners.run import Run
 from unlearners.training.batches import Batches
-from unlearners.training.phase import VELOCITY, Loss, Phase, cross_entropy
+from unlearners.training.phase import VELOCITY, Loss, Phase
 from unlearners.training.weights import Weights
 
 
@@ -21,7 +21,8 @@ class Pass:
     """Some batches and their loss. Runs are stacked where their losses compare equal."""
 
     batches: Batches
-    loss: Loss = cross_entropy
+    loss: Loss | None = None
+    """The task's by default."""
     targets: Tensor | None = None
 
 
@@ -34,14 +35,14 @@ class Descent(Central):
     weight_decay: NonNegativeFloat = 5e-4
     batch_size: int = Field(256, ge=2)
 
-    def batches(self, records: Records, learner: Learner, run: Run, epochs: int = 1) -> Batches:
+    def batches(self, records: Records, learner: BaseLearner, run: Run, epochs: int = 1) -> Batches:
         return Batches(records, epochs, self.batch_size, learner.augment, run.seed())
 
     async def descend(
         self,
         model: nn.Module,
         passes: Iterable[Pass],
-        learner: Learner,
+        learner: BaseLearner,
         frozen: Weights | None = None,
     ) -> nn.Module:
         """Trains the model in place. A pass over no records is skipped."""

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 from torch import nn
 
 from unlearners.inference import balanced_accuracy, correct, logits
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Method
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -31,12 +31,16 @@ class FineTuning(Method):
     target_accuracy: float | None = Field(None, gt=0, le=1)
     """Stop once the retained classes of the validation records reach this balanced accuracy."""
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         other = "epochs" if learner.federated else "rounds"
         errors = []
         if getattr(self, other) is not None:
             errors.append(f"{other} is set, but the learner trains in {learner.unit}; set that")
-        if self.target_accuracy and not _validation(request):
+        if self.target_accuracy and "classes" not in request.retain.task.capabilities:
+            errors.append(f"target_accuracy needs classes; remove it, and set {learner.unit}")
+        elif self.target_accuracy and not _validation(request):
             errors.append("target_accuracy needs validation records of the retained classes")
         return errors
 
@@ -44,7 +48,7 @@ class FineTuning(Method):
         self,
         model: nn.Module,
         request: Request,
-        learner: Learner,
+        learner: BaseLearner,
         run: Run,
         frozen: Weights | None = None,
     ) -> None:
@@ -56,7 +60,7 @@ class FineTuning(Method):
         target, validation = self.target_accuracy, _validation(request)
         goal = partial(_reaches, target, validation) if target and validation else None
         schedule = learner.rescheduled(length, self.learning_rate or learner.learning_rate)
-        await schedule.fit(model, request.retain, run, frozen, goal)
+        await schedule.continue_training(model, request.retain, run, frozen, goal)
 
 
 def _validation(request: Request) -> Records | None:

@@ -7,13 +7,18 @@ import numpy as np
 from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.settings import Settings
 
 T = TypeVar("T")
+
+_LACKING = {
+    "gradients": "it needs a network, and the learner is an estimator; use retrain or your own",
+    "classes": "it needs classes, and this task has none; use retrain, finetune or neggrad_plus",
+}
 
 
 def settled(setting: T | None) -> T:
@@ -25,14 +30,14 @@ def settled(setting: T | None) -> T:
 class Method(Settings):
     """A method's fields are its settings.
 
-    Ask for its `validation_errors`, have it `calibrated` once, and use the result in both worlds.
+    Ask for its `refusals`, have it `calibrated` once, and use the result in both worlds.
     """
 
     description: ClassVar[str]
     stackable: ClassVar[bool] = True
     """Whether the models that it returns can be trained together, as the learner's can."""
-    needs_network: ClassVar[bool] = True
-    """Whether it works on weights or gradients, which a scikit-learn estimator has not."""
+    needs: ClassVar[frozenset[str]] = frozenset({"gradients"})
+    """Of the task's and the learner's capabilities."""
     reads_model: ClassVar[bool] = True
     refits_scaler: ClassVar[bool] = True
 
@@ -40,11 +45,21 @@ class Method(Settings):
     """Whether it is judged against retrained models that it has processed with an empty request,
     as in the definition of unlearning, or against plain retraining."""
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def refusals(self, learner: BaseLearner, model: nn.Module, request: Request) -> list[str]:
+        """The needs that are not met or, if all are, its `validation_errors`."""
+        lacking = sorted(self.needs - learner.capabilities - request.retain.task.capabilities)
+        errors = [_LACKING.get(each, f"it needs {each}; use retrain") for each in lacking]
+        return errors or self.validation_errors(learner, model, request)
+
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         """Why it cannot serve this request on such a model, each with a remedy."""
         return []
 
-    def calibrated(self, learner: Learner, request: Request, epsilon: float, delta: float) -> Self:
+    def calibrated(
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
+    ) -> Self:
         """With every open setting filled in that must be the same in both worlds.
 
         Settings that are set stay. Raises `ValueError` for a tolerance that it cannot aim at.
@@ -56,12 +71,12 @@ class Method(Settings):
         changes = {name: value for name, value in values.items() if getattr(self, name) is None}
         return self.model_copy(update=changes)
 
-    def guarantee(self, learner: Learner, request: Request) -> Guarantee | None:
+    def guarantee(self, learner: BaseLearner, request: Request) -> Guarantee | None:
         """What these settings prove for this request. It may be weaker than the tolerance."""
         return None
 
     def capacity(
-        self, learner: Learner, request: Request, epsilon: float, delta: float
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
     ) -> list[tuple[int, Self]]:
         """For growing numbers of rows, this method calibrated to cover them in `request.retain`.
 
@@ -69,11 +84,11 @@ class Method(Settings):
         """
         return []
 
-    def successive(self, learner: Learner, request: Request) -> list[Guarantee]:
+    def successive(self, learner: BaseLearner, request: Request) -> list[Guarantee]:
         """What is left of the guarantee after one, two and more requests as large as this."""
         return []
 
-    def warm_up(self, learner: Learner) -> None:
+    def warm_up(self, learner: BaseLearner) -> None:
         """Load what its first use in a process would, which is no part of its cost."""
 
     @property
@@ -81,18 +96,18 @@ class Method(Settings):
         """The settings that decide its own `train`; None where it takes the learner's models."""
         return None
 
-    def build(self, learner: Learner, request: Request, rng: np.random.Generator) -> nn.Module:
+    def build(self, learner: BaseLearner, request: Request, rng: np.random.Generator) -> nn.Module:
         """An untrained model into which the state of a trained one, of either world, loads."""
         return learner.build(request.retain, rng)
 
     async def train(
-        self, learner: Learner, records: Records, request: Request, run: Run
+        self, learner: BaseLearner, records: Records, request: Request, run: Run
     ) -> nn.Module:
         """A model of `records`. Of the request, only the validation records may be read."""
         return await learner.train(records, run)
 
     async def unlearn(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         """The unlearned model. `model` is the method's own, to change or to discard.
 
@@ -105,7 +120,7 @@ class Method(Settings):
 
     @abstractmethod
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         """The method's own work. Callers use `unlearn`."""
 
@@ -113,15 +128,17 @@ class Method(Settings):
 class Central(Method):
     """A method that needs the records in one place."""
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         return super().validation_errors(learner, model, request) + self.request_errors(
             learner, request
         )
 
-    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+    def request_errors(self, learner: BaseLearner, request: Request) -> list[str]:
         """The errors that hold whatever the model."""
         pooled = (
             "it needs the records in one place, and a federation keeps them with its clients; "
             "use finetune, fisher, pruning or retrain, or train centrally"
         )
-        return [pooled] if learner.federated else []
+        return [pooled] if "federation" in learner.capabilities else []

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from unlearners.accounting.search import least, rounded_up
 from unlearners.guarantee import Guarantee
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central, settled
 from unlearners.methods.base.own_training import OwnTraining
 from unlearners.records import Request
@@ -45,11 +45,13 @@ class Noisy(Central):
     def covered(self) -> int | None:
         return None
 
-    def aimed(self, learner: Learner, request: Request) -> Self:
+    def aimed(self, learner: BaseLearner, request: Request) -> Self:
         """With all that the accountant needs, apart from the noise."""
         return self
 
-    def calibrated(self, learner: Learner, request: Request, epsilon: float, delta: float) -> Self:
+    def calibrated(
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
+    ) -> Self:
         method = self.filled(epsilon=epsilon, delta=delta)
         target = settled(method.epsilon)
         if not (target > 0 and 1e-12 <= settled(method.delta) < 1):
@@ -66,7 +68,7 @@ class Noisy(Central):
             raise ValueError(f"no noise proves ε = {target:g} with these settings; use a larger ε")
         return method.filled(noise=noise)
 
-    def guarantee(self, learner: Learner, request: Request) -> Guarantee | None:
+    def guarantee(self, learner: BaseLearner, request: Request) -> Guarantee | None:
         if self.request_errors(learner, request):
             return None
         return self._guarantee(self.covered(), request.total)
@@ -88,10 +90,10 @@ class Budgeted(Noisy, OwnTraining):
     def covered(self) -> int:
         return settled(self.largest_request)
 
-    def aimed(self, learner: Learner, request: Request) -> Self:
+    def aimed(self, learner: BaseLearner, request: Request) -> Self:
         return self.filled(largest_request=len(request.forget) or None)
 
-    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+    def request_errors(self, learner: BaseLearner, request: Request) -> list[str]:
         errors, rows = super().request_errors(learner, request), len(request.forget)
         if self.largest_request is None and not rows:
             errors.append("the request is empty; set largest_request to the rows to cover")
@@ -103,7 +105,7 @@ class Budgeted(Noisy, OwnTraining):
         return errors
 
     def capacity(
-        self, learner: Learner, request: Request, epsilon: float, delta: float
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
     ) -> list[tuple[int, Self]]:
         sizes = {rows for rows in _CAPACITIES if 10 * rows <= len(request.retain)}
         methods = []
@@ -112,7 +114,7 @@ class Budgeted(Noisy, OwnTraining):
             methods.append((rows, method.calibrated(learner, request.emptied(), epsilon, delta)))
         return methods
 
-    def successive(self, learner: Learner, request: Request) -> list[Guarantee]:
+    def successive(self, learner: BaseLearner, request: Request) -> list[Guarantee]:
         size = len(request.forget)
         if not size or self.request_errors(learner, request):
             return []

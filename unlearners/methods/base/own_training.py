@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
 from unlearners.networks.layers import BoundedScaler
 from unlearners.records import Request
@@ -44,13 +44,17 @@ class OwnTraining(Central):
 
     refits_scaler = False
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         errors = super().validation_errors(learner, model, request)
         if learner.unwrap(model) is not model:
-            errors.append("it needs a network that gives a logit for each class")
+            errors.append(
+                "it needs a network that gives a logit for each class, or a column of predictions"
+            )
         return errors
 
-    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+    def request_errors(self, learner: BaseLearner, request: Request) -> list[str]:
         errors, held_out = super().request_errors(learner, request), request.validation
         if held_out is None or len(held_out) < 2:
             errors.append(
@@ -70,12 +74,16 @@ class OwnTraining(Central):
             raise ValueError("it scales inputs by validation records; give the request some")
         return BoundedScaler(request.validation)
 
+    def output_layers(self, request: Request) -> dict[str, nn.Module]:
+        """Likewise."""
+        return request.retain.task.output_layers(request.validation) if request.validation else {}
+
     def with_state(
-        self, model: nn.Module, learner: Learner, **stored: Tensor
+        self, model: nn.Module, learner: BaseLearner, **stored: Tensor
     ) -> WithAuxiliaryState:
         return WithAuxiliaryState(model, stored | {"settings": self._fingerprint(learner)}).eval()
 
-    def checked_state(self, model: nn.Module, learner: Learner) -> WithAuxiliaryState:
+    def checked_state(self, model: nn.Module, learner: BaseLearner) -> WithAuxiliaryState:
         if not isinstance(model, WithAuxiliaryState) or not torch.equal(
             model.get_buffer("settings").cpu(), self._fingerprint(learner)
         ):
@@ -85,6 +93,6 @@ class OwnTraining(Central):
             )
         return model
 
-    def _fingerprint(self, learner: Learner) -> Tensor:
+    def _fingerprint(self, learner: BaseLearner) -> Tensor:
         settings = json.dumps([self.training, learner.model_dump()], sort_keys=True)
         return torch.tensor(list(hashlib.sha256(settings.encode()).digest()), dtype=torch.uint8)

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from unlearners.accounting.gaussian import gaussian_epsilon
 from unlearners.accounting.renyi import sampled_epsilon
 from unlearners.gradients import flat_parameters, set_parameters
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Budgeted
 from unlearners.methods.base.own_training import PUBLIC
@@ -60,9 +60,11 @@ class DPSGD(Budgeted):
         idle = {"reference", "epsilon", "delta", "largest_request"}
         return {"method": "dp_sgd"} | self.model_dump(exclude=idle)
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         errors = super().validation_errors(learner, model, request)
-        if errors or learner.is_built_in or not request.validation:
+        if errors or "stackable" in learner.capabilities or not request.validation:
             return errors
         from unlearners.methods.dp_sgd.clipping import clips_rightly
 
@@ -75,11 +77,13 @@ class DPSGD(Budgeted):
             "known to Opacus, run once, share no parameter, and neither mix nor store records"
         ]
 
-    def aimed(self, learner: Learner, request: Request) -> Self:
+    def aimed(self, learner: BaseLearner, request: Request) -> Self:
         rate, method = self.sampling_rate, super().aimed(learner, request)
         return method.filled(steps=math.ceil(learner.epochs / rate), divisor=rate * request.total)
 
-    def calibrated(self, learner: Learner, request: Request, epsilon: float, delta: float) -> Self:
+    def calibrated(
+        self, learner: BaseLearner, request: Request, epsilon: float, delta: float
+    ) -> Self:
         method = super().calibrated(learner, request, epsilon, delta)
         walk = settled(method.noise) * math.sqrt(settled(method.steps)) / settled(method.divisor)
         step = min(_LONGEST_STEP, _WEIGHT_NOISE / walk)
@@ -92,18 +96,20 @@ class DPSGD(Budgeted):
             return full
         return min(full, sampled_epsilon(self.sampling_rate, noise, steps, rows, delta))
 
-    def build(self, learner: Learner, request: Request, rng: np.random.Generator) -> nn.Module:
+    def build(self, learner: BaseLearner, request: Request, rng: np.random.Generator) -> nn.Module:
         from opacus.validators import ModuleValidator
 
         network = learner.build_network(request.retain, rng)
         for name, layer in list(network.named_modules()):
             if fix := ModuleValidator.FIXERS.get(type(layer)):
                 network.set_submodule(name, _without_statistics(fix(layer)))
-        layers = OrderedDict(scaler=self.scaler(request), network=network)
+        layers = OrderedDict(
+            scaler=self.scaler(request), network=network, **self.output_layers(request)
+        )
         return self.with_state(nn.Sequential(layers).to(request.retain.device), learner)
 
     async def train(
-        self, learner: Learner, records: Records, request: Request, run: Run
+        self, learner: BaseLearner, records: Records, request: Request, run: Run
     ) -> nn.Module:
         model = self.build(learner, request, run.rng)
         weights, deviation = flat_parameters(model), settled(self.noise) * self.max_grad_norm
@@ -114,7 +120,7 @@ class DPSGD(Budgeted):
             set_parameters(model, weights)
         return model
 
-    def warm_up(self, learner: Learner) -> None:
+    def warm_up(self, learner: BaseLearner) -> None:
         import_module("unlearners.methods.dp_sgd.clipping")
 
     def summed_gradient(self, model: nn.Module, batch: Records) -> Tensor:
@@ -123,7 +129,7 @@ class DPSGD(Budgeted):
         return clipped_sum(model, batch, self.max_grad_norm)
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         return self.checked_state(model, learner).model
 

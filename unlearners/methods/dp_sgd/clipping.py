@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from opacus.grad_sample import GradSampleModuleFastGradientClipping as Samplers
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from unlearners.gradients import (
     by_parameter,
@@ -23,6 +22,7 @@ from unlearners.gradients import (
 from unlearners.inference import recorded
 from unlearners.records import Records
 from unlearners.run import Run
+from unlearners.tasks.base import RecordLoss
 
 _VALUES_PER_CHUNK = 2**24
 _CHECKED_RECORDS = 4
@@ -40,10 +40,11 @@ def clipped_sum(model: nn.Module, records: Records, bound: float) -> Tensor:
         p.numel() for it in _layers(model) if type(it) is not nn.Linear for p in it.parameters()
     ]
     size = min(records.chunk_size, max(1, _VALUES_PER_CHUNK // max(formed, default=1)))
+    loss = records.task.loss(model)
     total = torch.zeros_like(flat_parameters(model))
     with _full_precision():
         for inputs, labels in records.chunks(size):
-            losses, norms = _losses_and_norms(model, inputs, labels)
+            losses, norms = _losses_and_norms(model, loss, inputs, labels)
             lengths = torch.stack(list(norms.values())).square().sum(0).sqrt()
             total += flat_gradient((bound / (lengths + 1e-6)).clamp(max=1) @ losses, model)
     return total
@@ -62,7 +63,9 @@ def clips_rightly(model: nn.Module, records: Records) -> bool:
     buffers = [buffer.clone() for buffer in model.buffers()]
     with _full_precision():
         try:
-            _, norms = _losses_and_norms(model, *next(records.chunks(len(records))))
+            _, norms = _losses_and_norms(
+                model, records.task.loss(model), *next(records.chunks(len(records)))
+            )
         except (AttributeError, KeyError, RuntimeError):  # No sampler suits some layer as it is.
             return False
         alone = [loss_gradient(model, records[row : row + 1]) for row in range(len(records))]
@@ -85,11 +88,11 @@ def _layers(model: nn.Module) -> list[nn.Module]:
 
 
 def _losses_and_norms(
-    model: nn.Module, inputs: Tensor, labels: Tensor
+    model: nn.Module, loss: RecordLoss, inputs: Tensor, labels: Tensor
 ) -> tuple[Tensor, dict[Tensor, Tensor]]:
     """Each record's loss and, for each parameter, the norm of each record's gradient."""
     with recorded(_layers(model)) as seen:
-        losses = cross_entropy(model(inputs), labels, reduction="none")
+        losses = loss.each(model(inputs), labels)
     outputs = [output for _, output in seen.values()]
     gradients = torch.autograd.grad(losses.sum(), outputs, retain_graph=True)
     norms: dict[Tensor, Tensor] = {}

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from unlearners.federated.server import select
 from unlearners.inference import output_layer, trace
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.fisher.information import fisher_sums
 from unlearners.records import Request
@@ -22,6 +22,7 @@ class Fisher(FineTuning):
     """
 
     description = "Adds noise to the weights that matter least to the retained data."
+    needs = frozenset({"gradients", "classes"})
     default_share = 0
 
     alpha: PositiveFloat = 1e-6
@@ -30,7 +31,7 @@ class Fisher(FineTuning):
     """Switch it off to see what the noise does alone."""
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         information = _information(model, request, learner, run)
         outputs = set(output_layer(trace(model, request.retain)).parameters())
@@ -56,7 +57,7 @@ class Fisher(FineTuning):
 
 
 def _information(
-    model: nn.Module, request: Request, learner: Learner, run: Run
+    model: nn.Module, request: Request, learner: BaseLearner, run: Run
 ) -> dict[str, Tensor]:
     """The participants' sums add up to the sum over their pooled records, which is what we take."""
     records = request.retain

@@ -13,7 +13,7 @@ from torch.nn.functional import normalize, pad
 from unlearners.accounting.gaussian import gaussian_delta, gaussian_epsilon
 from unlearners.accounting.search import least
 from unlearners.gradients import flat_parameters, set_parameters
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Budgeted
 from unlearners.methods.base.own_training import PUBLIC
@@ -42,6 +42,7 @@ class Newton(Budgeted):
     """
 
     description = "Takes one Newton step towards the retrained weights, and adds noise."
+    needs = frozenset({"gradients", "classes"})
     assumptions = (
         PUBLIC,
         "The model before unlearning has no noise, and is not released.",
@@ -62,7 +63,7 @@ class Newton(Budgeted):
     def training(self) -> dict[str, Any]:
         return {"method": "newton", "regularisation": self.regularisation}
 
-    def request_errors(self, learner: Learner, request: Request) -> list[str]:
+    def request_errors(self, learner: BaseLearner, request: Request) -> list[str]:
         errors = super().request_errors(learner, request)
         if (self.network or learner.network) != "logistic":
             errors.append(
@@ -71,7 +72,7 @@ class Newton(Budgeted):
             )
         return errors
 
-    def aimed(self, learner: Learner, request: Request) -> Self:
+    def aimed(self, learner: BaseLearner, request: Request) -> Self:
         method = super().aimed(learner, request)
         epsilon, delta = settled(self.epsilon), settled(self.delta)
         multiplier = least(lambda noise: gaussian_delta(epsilon, 1 / noise) <= delta)
@@ -83,7 +84,7 @@ class Newton(Budgeted):
         distance = sensitivity(rows / total, settled(self.regularisation))
         return gaussian_epsilon(distance / noise, settled(self.delta))
 
-    def build(self, learner: Learner, request: Request, rng: np.random.Generator) -> nn.Module:
+    def build(self, learner: BaseLearner, request: Request, rng: np.random.Generator) -> nn.Module:
         records = request.retain
         with torch_seeded(rng, records.device):
             network = nn.Linear(math.prod(records.shape) + 1, records.classes, bias=False)
@@ -92,7 +93,7 @@ class Newton(Budgeted):
         return self.with_state(model, learner, minimiser=flat_parameters(model).double())
 
     async def train(
-        self, learner: Learner, records: Records, request: Request, run: Run
+        self, learner: BaseLearner, records: Records, request: Request, run: Run
     ) -> nn.Module:
         model = self.checked_state(self.build(learner, request, run.rng), learner)
         minimiser = torch.as_tensor(self.objective(model.model, records).minimiser())
@@ -101,7 +102,7 @@ class Newton(Budgeted):
         return model
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         trained = self.checked_state(model, learner)
         objective = self.objective(trained.model, request.retain)

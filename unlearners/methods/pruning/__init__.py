@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from torch import Tensor, nn
 
-from unlearners.learners.base import Learner
+from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.pruning.client import upload
 from unlearners.methods.pruning.layers import prunable_layers
@@ -23,6 +23,7 @@ class Pruning(FineTuning):
     """
 
     description = "Removes the channels most particular to the class, then fine-tunes."
+    needs = frozenset({"gradients", "classes"})
     default_share = 1 / 4
 
     ratio: float = Field(0.05, gt=0, lt=1)
@@ -30,7 +31,9 @@ class Pruning(FineTuning):
     selection: Literal["tf_idf", "random"] = "tf_idf"
     """Random channels are a control."""
 
-    def validation_errors(self, learner: Learner, model: nn.Module, request: Request) -> list[str]:
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
         errors = super().validation_errors(learner, model, request)
         if request.forget and not request.classes:
             errors.append(
@@ -45,14 +48,14 @@ class Pruning(FineTuning):
         return errors
 
     async def apply(
-        self, model: nn.Module, request: Request, learner: Learner, run: Run
+        self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:
         frozen = self._prune(model, request, learner, run)
         run.show("pruned", model)
         await self.fine_tune(model, request, learner, run, frozen)
         return model
 
-    def _prune(self, model: nn.Module, request: Request, learner: Learner, run: Run) -> Weights:
+    def _prune(self, model: nn.Module, request: Request, learner: BaseLearner, run: Run) -> Weights:
         prunables = prunable_layers(model, request.retain)
         layers = [prunable.layer for prunable in prunables]
         pruned = [np.zeros(len(layer.get_parameter("weight")), dtype=bool) for layer in layers]
