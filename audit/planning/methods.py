@@ -11,6 +11,7 @@ from audit.jobs.method_spec import MethodSpec
 from audit.user_code.loading import CodeFinder, UserCode
 from reports.findings import CONTROL
 from unlearners import METHODS, Custom
+from unlearners.tasks import TASKS
 
 
 def method_specs(settings: AuditFile, find: CodeFinder) -> list[MethodSpec]:
@@ -41,7 +42,10 @@ def name_of(method: object) -> str:
 def _usual(settings: AuditFile) -> list[str]:
     if settings.learner.estimator is not None:
         return ["retrain"]
-    return ["retrain", "finetune", "fisher", *(["pruning"] if settings.forget.classes else [])]
+    return [
+        *TASKS[settings.data.task].default_methods,
+        *(["pruning"] if settings.forget.classes else []),
+    ]
 
 
 def _spec(name: str, options: dict[str, Any], find: CodeFinder) -> MethodSpec:
