@@ -143,7 +143,8 @@ class Fitter:
             estimator = clone(found() if callable(found) else found).set_params(**self.parameters)
         if get_tags(estimator).estimator_type != self.estimator_type:
             raise InputError(
-                f"learner.estimator: {self.code.name} is no {self.estimator_type}; choose one, or change data.task"
+                f"learner.estimator: {self.code.name} is no {self.estimator_type}; "
+                "choose one, or change data.task"
             )
         return estimator
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import model_validator
 from torch import nn
 
-from unlearners.learners.base import BaseLearner, Goal
+from unlearners.learners.base import BaseLearner, Goal, Unusable
 from unlearners.learners.central import fit_centrally
 from unlearners.learners.fedavg import fit_federated
 from unlearners.learners.loaders import Loader
