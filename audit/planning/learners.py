@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
-from audit.config.settings import BaseLearner, LearnerSettings
+from audit.config.settings import LearnerSettings
 from audit.data.dataset import Dataset
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
