@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
-from audit.config.settings import BaseLearner, LearnerSettings
+from audit.config.settings import LearnerSettings
 from audit.data.dataset import Dataset
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
@@ -143,7 +143,8 @@ class Fitter:
             estimator = clone(found() if callable(found) else found).set_params(**self.parameters)
         if get_tags(estimator).estimator_type != self.estimator_type:
             raise InputError(
-                f"learner.estimator: {self.code.name} is no {self.estimator_type}; choose one, or change data.task"
+                f"learner.estimator: {self.code.name} is no {self.estimator_type}; "
+                "choose one, or change data.task"
             )
         return estimator
 
