@@ -89,8 +89,7 @@ def _write(
     plan.code.check()
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
-    claim = None if plan.starting_weights.undeclared else planned.claim
-    receipt = Receipt.issued(action, planned.spec, claim, setup, *hashes, origin)
+    receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin)
     write_whole(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

@@ -139,9 +139,9 @@ class AuditSettings(Settings):
     methods: Annotated[list[Code], BeforeValidator(_as_list), Field(min_length=1)] | None = None
     runs: int = Field(64, ge=2, le=limits.RUNS)
     stop_early: bool | None = None
-    epsilon: float = Field(1.0, gt=0, le=100)
-    delta: float = Field(1e-5, ge=0, lt=0.5)
-    confidence: float = Field(0.95, ge=0.5, le=0.999999)
+    epsilon: limits.Epsilon = 1.0
+    delta: limits.Delta = 1e-5
+    confidence: limits.Confidence = 0.95
     max_accuracy_loss: float = Field(0.03, ge=0, le=1)
     max_error_increase: float = Field(0.1, ge=0)
     threat_model: ThreatModel = "outputs"

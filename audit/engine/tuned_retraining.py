@@ -9,13 +9,13 @@ from audit.jobs.trials import schedule_trial
 from audit.metrics.speed_up import Schedule, speed_up
 from audit.scoring.model_outputs import course
 from reports.findings import Baseline, Cost, SpeedUp
-from unlearners import Learner
+from unlearners import BaseLearner
 
 _LENGTHS, _RATES = (1 / 8, 1 / 4, 1 / 2, 3 / 4), (1, 2)
 """As factors on the learner's own."""
 
 
-def shorter_schedules(learner: Learner) -> list[Learner]:
+def shorter_schedules(learner: BaseLearner) -> list[BaseLearner]:
     """The longest first."""
     schedules = {
         (ceil(share * learner.length), factor * learner.learning_rate)
@@ -29,7 +29,7 @@ def against_tuned_retraining(
     cost: Cost,
     retrained: Baseline,
     store: Store,
-    tried: list[Learner] | None = None,
+    tried: list[BaseLearner] | None = None,
 ) -> Design[SpeedUp | None]:
     """Only a method that takes rounds has a speed-up, and only where retraining has a course."""
     if not (cost.rounds and retrained.course):

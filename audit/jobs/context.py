@@ -40,6 +40,8 @@ class Setup:
     """The size of the coin audit's pool, unless that is the request."""
     code: tuple[UserCode, ...] = ()
     """All of the user's that a job may call."""
+    undeclared_weights: tuple[str, ...] = ()
+    """Nothing hashes them, so models that start from them serve only the audit that made them."""
 
     def __getstate__(self) -> dict[str, object]:
         sent = *self.__dataclass_fields__, "original_sha256", "sha256"

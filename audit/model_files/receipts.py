@@ -8,7 +8,7 @@ from hmac import compare_digest
 from pathlib import Path
 from typing import Literal
 
-from pydantic import JsonValue, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from audit.common.errors import InputError
 from audit.common.files import read_text
@@ -41,6 +41,8 @@ class Receipt(Part):
     """With the preconditions that were checked, and the assumptions that cannot be."""
     rests_on_format_1: bool = False
     """Whether only such a receipt vouched for the training that the proof needs."""
+    undeclared_weights: list[str] = Field(default_factory=list)
+    """What the learner started from when it made this model, whatever it does today."""
     hmac_sha256: str | None = None
     """Of all other fields. Format 1 has none."""
 
@@ -56,6 +58,7 @@ class Receipt(Part):
         origin: "Receipt | None",
     ) -> "Receipt":
         """`origin` is the receipt of the training, where the proof rests on that."""
+        undeclared = [*setup.undeclared_weights, *(origin.undeclared_weights if origin else ())]
         receipt = cls(
             action=action,
             created=datetime.now(UTC).replace(microsecond=0),
@@ -67,7 +70,8 @@ class Receipt(Part):
             training_sha256=keyed(_training_sha256(setup)),
             input_sha256=input_sha256,
             model_sha256=model_sha256,
-            claim=claim if action == "unlearn" else None,
+            claim=claim if action == "unlearn" and not undeclared else None,
+            undeclared_weights=undeclared,
             rests_on_format_1=origin is not None and origin.format_version == 1,
         )
         return receipt.model_copy(update={"hmac_sha256": receipt._hmac()})
@@ -93,6 +97,8 @@ class Receipt(Part):
             return "edited"
         if (self.action, self.model_sha256) != ("unlearn", model_sha256):
             return "differs"
+        if self.undeclared_weights:
+            return "undeclared_weights"
         if self.format_version == 1 or self.rests_on_format_1:
             return "unauthenticated"
         stated = self.method_sha256, self.subject_sha256

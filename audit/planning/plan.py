@@ -1,7 +1,7 @@
 """The plan: everything that decides an audit's result, checked and hashed before the first run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -96,6 +96,8 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
     with faults.gathered():
         found = inspect_learner(settings.learner, setup, base)
     faults.raise_any()
+    if found.weights.undeclared:
+        setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))
     return Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
 
 

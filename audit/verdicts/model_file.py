@@ -82,6 +82,8 @@ def _obstacles(case: FileCase) -> Iterator[Reason]:
     """What withholds a proof and a pass, whatever the tests say."""
     if case.receipt == "edited":
         yield Reason(cause="edited_receipt")
+    if case.receipt == "undeclared_weights":
+        yield Reason(cause="undeclared_weights", detail="receipt")
     if case.unjudged:
         yield Reason(cause="unjudged_content", figures={"parts": case.unjudged})
     yield from (each for each in case.method.reasons if each.cause == "undeclared_weights")

@@ -53,7 +53,9 @@ class Ranks(Part):
     epsilon_ceiling: float
 
 
-ReceiptStatus = Literal["matches", "differs", "absent", "edited", "unauthenticated"]
+ReceiptStatus = Literal[
+    "matches", "differs", "absent", "edited", "unauthenticated", "undeclared_weights"
+]
 
 
 class Certificate(Gated):

@@ -6,6 +6,7 @@ from reports.text import formats
 RECEIPTS = {
     "matches": "A receipt says that this method made this file for this request. The operator’s "
     "key authenticates it, so only a holder of that key could have forged it.",
+    "undeclared_weights": "The receipt says that this file was made from undeclared weights.",
     "edited": "The receipt was changed after it was written, so it shows nothing.",
     "unauthenticated": "The receipt, or the one that it rests on, is of the first format. Anyone "
     "could have written it, so it gives no proof.",

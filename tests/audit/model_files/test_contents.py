@@ -30,8 +30,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from audit.jobs.lineage import Lineage, Step
 from audit.jobs.method_spec import MethodSpec
-from audit.jobs.unlearning import Unlearning
+from audit.jobs.probing import probing
 from audit.model_files.contents import Contents, examine_contents
 from audit.model_files.formats import load_model
 from tests.audit.material import plan_of
@@ -338,5 +339,6 @@ def refit_all(model, retain, forget, validation):
 @pytest.mark.parametrize(("function", "is_stale"), [(refit_last_step, 1), (refit_all, 0)])
 def test_each_run_of_a_users_method_is_searched_for_old_statistics(function, is_stale):
     setup = setup_of(people(), estimator=linear(StandardScaler()))
-    job = Unlearning(0, "original", MethodSpec("own", Custom(function=function), "code"))
-    assert job.compute(setup, None)["fitted_on_request"].tolist() == [is_stale] * setup.block
+    step = Step(MethodSpec("own", Custom(function=function), "code"))
+    job = probing(setup, Lineage.through(0, "original", step))
+    assert job.work(setup, None)["fitted_on_request"].tolist() == [is_stale] * setup.block

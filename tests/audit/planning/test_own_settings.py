@@ -40,9 +40,9 @@ def check(net, *loaders):
 
 plan = open_plan({small_audit(tmp_path) | {"data": {"source": "digits"}}}, check)
 with open_runner(plan, 1, False) as runner:
-    control, own = Experiment.all_of(plan, 1)
-    runner.ensure(control.jobs("unlearned", 1))
+    control, own = Experiment.all_of(plan, runner.store, 1)
+    runner.ensure(control.jobs("unlearned"))
     assert "torch._dynamo" not in sys.modules
-    runner.ensure(own.jobs("unlearned", 1))
+    runner.ensure(own.jobs("unlearned"))
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

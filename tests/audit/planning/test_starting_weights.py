@@ -236,7 +236,11 @@ def test_undeclared_weights_withhold_the_proof_and_declared_ones_stand_on_page_o
 
     method = audited().methods[1]
     assert (method.verdict, method.reasons[0].cause) == ("inconclusive", "undeclared_weights")
-    assert audit.unlearn(settings(network=warm), "retrain", None, "new.pt").claim is None
+    receipt = audit.unlearn(settings(network=warm), "retrain", None, "new.pt")
+    assert receipt.claim is None
+    assert receipt.status(receipt.model_sha256, receipt.method_sha256, None) == "undeclared_weights"
+    content = settings(network=warm) | {"audit": {"cache_key": "same"}}
+    assert plan_of(content).setup.original_sha256 != plan_of(content).setup.original_sha256
     declared = audited(starts_from="old.pt")
     assert declared.methods[1].verdict == "proven"
     assert "Every model starts from “old.pt”" in declared._repr_html_()

@@ -14,6 +14,7 @@ from tests.reports.builder import around, findings, match, method
 CRITERIA = findings().criteria
 REFERENCES = np.random.default_rng(0).normal(size=64)
 UNDECLARED = [Reason(cause="undeclared_weights", names=["0.weight"])]
+FAULTY_RECEIPTS = "edited", "undeclared_weights"
 METHODS = [method("m", verdict) for verdict in ("proven", "passed", "inconclusive")]
 
 
@@ -48,7 +49,7 @@ AGAINST = st.one_of(
         ("stored_rows", st.integers(1, 9)),
         ("fitted_on_request", st.just(True)),
         ("unjudged", st.integers(1, 9)),
-        ("receipt", st.just("edited")),
+        ("receipt", st.sampled_from(FAULTY_RECEIPTS)),
         ("utility_loss", st.floats(0.1, 0.9).map(around)),
         ("method", st.just(method("m", "failed"))),
         ("method", st.just(method("m", "inconclusive", reasons=UNDECLARED))),
@@ -63,7 +64,7 @@ NOTHING_AGAINST = {
     "method": st.sampled_from(METHODS),
     "test": st.sampled_from([ranked(), ranked(separation=0), match(0)]),
     "utility_loss": st.just(around(0)),
-    "receipt": st.sampled_from(sorted(set(get_args(ReceiptStatus)) - {"edited"})),
+    "receipt": st.sampled_from(sorted(set(get_args(ReceiptStatus)) - {*FAULTY_RECEIPTS})),
 }
 
 
