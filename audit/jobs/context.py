@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import uuid4
 
 import numpy as np
 import torch
@@ -123,9 +124,9 @@ class Setup:
     def original_sha256(self) -> str:
         """Of all that the original models depend on. Other requests can reuse them."""
         rows = self.data_sha256, self.encoded_sha256, self.split.train, self.split.clients
-        return digest(
-            rows, self.learner.model_dump(), self.seed, self.machine.sha256(self.learner.libraries)
-        )
+        once = uuid4().hex if self.undeclared_weights else None
+        machine = self.machine.sha256(self.learner.libraries)
+        return digest(rows, once, self.learner.model_dump(), self.seed, machine)
 
     @cached_property
     def sha256(self) -> str:

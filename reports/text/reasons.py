@@ -150,8 +150,8 @@ _WORDINGS: dict[Cause, _Wording] = {
         "model that saw the forgotten rows. Start from fresh weights. If these never saw the "
         "requested people, name their file in learner.starts_from, or a fixed encoding in "
         "learner.fixed.",
-        receipt="Its receipt says that it was made from undeclared weights, which may have seen the "
-        "forgotten rows. Make it again from fresh weights, or declare them first.",
+        receipt="Its receipt says that it was made from undeclared weights, which may have seen "
+        "the forgotten rows. Make it again from fresh weights, or declare them first.",
     ),
     "edited_receipt": _wording(
         "its receipt was edited",
