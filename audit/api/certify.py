@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from audit.common.errors import InputError
-from audit.common.files import Location, prepare, read_bytes
+from audit.common.files import Location, prepare
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
 from audit.engine.comparison import compare
 from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
 from audit.model_files.contents import Contents, examine_contents
+from audit.model_files.folders import read_model
 from audit.model_files.formats import load_model
 from audit.model_files.receipts import read_receipt
 from audit.planning.plan import Plan
@@ -89,7 +90,7 @@ def _certificate(
 
 def _load(path: Path, plan: Plan) -> tuple[Group, str, Contents]:
     """What the model answers, the hash of the bytes that were loaded, and what else they hold."""
-    content, setup, method = read_bytes(path), plan.setup, plan.specs[-1].method
+    content, setup, method = read_model(path), plan.setup, plan.specs[-1].method
     untrained = method.build(setup.learner, setup.request, np.random.default_rng(0))
     model = load_model(content, path, released(untrained), setup)
     probed = one_file.probed(model, plan)

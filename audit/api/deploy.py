@@ -7,8 +7,9 @@ import numpy as np
 from torch import nn
 
 from audit.common.errors import InputError
-from audit.common.files import Location, prepare, read_bytes
+from audit.common.files import Location, prepare
 from audit.engine.session import Source, open_plan
+from audit.model_files.folders import read_model, write_model
 from audit.model_files.formats import check_ending, load_model, serialised
 from audit.model_files.receipts import Action, Receipt, read_receipt, receipt_path
 from audit.planning.plan import Plan
@@ -40,7 +41,7 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
     if chosen.reads_model:
         if model is None:
             raise InputError(f"{plan.specs[-1].name} needs the model to unlearn from; give it")
-        content = read_bytes(Path(model))
+        content = read_model(Path(model))
         start = load_model(content, Path(model), start, setup)
         if chosen.training is not None:
             origin = _origin(Path(model), content, plan)
@@ -90,6 +91,6 @@ def _write(
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
     receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin)
-    write_whole(out, content)
+    write_model(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audit.common.errors import InputError
-from audit.common.files import Location, read_bytes, sha256_of
+from audit.common.files import Location, read_bytes
+from audit.model_files.folders import model_sha256
 from audit.publishing.attachments import Attachments, attached, pdf_path
 from audit.publishing.checks import MODEL_FILE, Check, Verification
 from audit.publishing.signatures import check_signature, read_certificates
@@ -76,7 +77,7 @@ def _model(findings: AnyFindings, model: Location | None) -> list[Check]:
         return [Check("not established", part, text)] if judged else []
     if judged is None:
         raise InputError(f"this report judges no model file, so it says nothing of {model}")
-    if (found := sha256_of(Path(model))) != judged.model_sha256:
+    if (found := model_sha256(Path(model))) != judged.model_sha256:
         text = f"{model} has the SHA-256 {found}, and the judged file {judged.model_sha256}."
         return [Check("mismatch", part, text)]
     return [Check("checked", part, f"{model} is the file whose verdict is: {judged.verdict}.")]

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from audit.common.errors import InputError, listed
 from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
+from audit.model_files.folders import Folder
 from unlearners import BaseLearner, Run, complete
 from unlearners.learners.base import Unusable
 
@@ -46,6 +47,8 @@ def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
 
 
 def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -> nn.Module:
+    if isinstance(content, Folder):
+        raise InputError(f"{path} is a folder; give the model's file")
     if "storable" not in setup.learner.capabilities:
         return _load_estimator(content, path, setup)
     model = deepcopy(untrained).eval()
