@@ -39,6 +39,7 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
     start, content = chosen.build(setup.learner, setup.request, np.random.default_rng()), None
     origin = None
     if chosen.reads_model:
+        plan.require_rows(plan.specs[-1].name)
         if model is None:
             raise InputError(f"{plan.specs[-1].name} needs the model to unlearn from; give it")
         content = read_model(Path(model))

@@ -36,6 +36,7 @@ def run(
     """
     with open_cluster(cluster) as nodes:
         plan = open_plan(settings, cluster=nodes)
+        plan.require_rows("an audit of methods")
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
             attempt = log_attempt(plan)

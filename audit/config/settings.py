@@ -92,6 +92,7 @@ class ForgetSettings(Settings):
     clients: Names | None = None
     random: PositiveInt | None = None
     accept_not_found: bool = False
+    already_erased: bool = False
     encoding: Encoding | None = None
 
     @model_validator(mode="after")
@@ -103,6 +104,8 @@ class ForgetSettings(Settings):
             raise ValueError(f"give one of ids, rows, classes, clients or random; found {found}")
         if getattr(self, given[0]) == []:
             raise ValueError(f"{given[0]} is empty, so there is nothing to forget")
+        if self.already_erased and self.ids is None:
+            raise ValueError("already_erased says that the rows of ids have gone; give ids")
         return self
 
 

@@ -60,13 +60,16 @@ def named_rows(data: Dataset, settings: AuditFile, base: Path) -> Named:
         "forget.ids",
         forget.ids,
         forget.encoding or given.encoding,
-        forget.accept_not_found,
+        forget.accept_not_found or forget.already_erased,
         "forget.accept_not_found",
     )
     deleted, deleted_not_found = _rows_of(earlier, data, people, base)
     rows, not_found = _rows_of(asked, data, people, base)
-    if forget.ids and not rows.any():
-        raise InputError(_absent("forget.ids", not_found, people))
+    if forget.ids and not rows.any() and not forget.already_erased:
+        raise InputError(
+            f"{_absent('forget.ids', not_found, people)}. If their rows have left the table, set "
+            "forget.already_erased = true"
+        )
     if forget.random and given.similar_ids is None:
         spellings = (people.named(name) for name in people.names)
         _check_whole("forget.random", (each for each in spellings if len(each) > 1), set(), people)

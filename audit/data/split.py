@@ -1,6 +1,6 @@
 """Dividing a data set's rows into forgotten, retained, validation and test rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from audit.common.seeds import stream
 from audit.config.settings import AuditFile, ForgetSettings
 from audit.data.dataset import Categorical, Dataset, Indices
 from audit.data.request import Mask, Named, named_rows
+from audit.data.requested import RequestedPerson, requested_people
 from unlearners import Federation
 from unlearners.records import RequestKind
 
@@ -42,6 +43,7 @@ class RequestNotes:
     only_held_out: list[str]
     deleted_earlier: int
     deleted_not_found: list[str]
+    people: list[RequestedPerson] = field(repr=False, compare=False)
 
 
 def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, RequestNotes]:
@@ -62,13 +64,15 @@ def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, R
     rows = np.flatnonzero(validation), np.flatnonzero(test)
     split = Split(train, forgotten, clients.codes, *rows, kind, classes, removed)
     unlearnt = _only_held_out(data, named.rows, train, settings.forget)
-    if unlearnt and not forgotten.any():
+    may_be_empty = settings.forget.already_erased
+    if unlearnt and not (forgotten.any() or may_be_empty):
         raise InputError(
             f"forget: {listed(unlearnt)} is only in the test set, so no model has learnt it"
         )
-    _check(data, split)
+    _check(data, split, may_be_empty)
+    people = requested_people(data, named, covered, settings.data)
     return split, RequestNotes(
-        named.not_found, unlearnt, int(named.deleted.sum()), named.deleted_not_found
+        named.not_found, unlearnt, int(named.deleted.sum()), named.deleted_not_found, people
     )
 
 
@@ -192,12 +196,12 @@ def _random_people(people: Indices, count: int, rng: np.random.Generator) -> Mas
     return np.isin(people, rng.choice(candidates, count, replace=False))
 
 
-def _check(data: Dataset, split: Split) -> None:
+def _check(data: Dataset, split: Split, may_be_empty: bool) -> None:
     labels, count = data.targets[split.train], int(split.forgotten.sum())
     names = data.classes.names if data.classes else []
     if absent := [names[code] for code in split.classes if code not in labels]:
         raise InputError(f"forget.classes: no training row is of class {listed(absent)}; remove it")
-    if not 0 < count <= limits.FORGOTTEN_ROWS:
+    if count > limits.FORGOTTEN_ROWS or not (count or may_be_empty):
         raise InputError(
             f"the request covers {count:,} training rows; an audit takes 1 to "
             f"{limits.FORGOTTEN_ROWS:,}"

@@ -34,6 +34,7 @@ class Experiment:
     @classmethod
     def all_of(cls, plan: Plan, store: Store, runs: int = 0) -> list["Experiment"]:
         """The control's comes first."""
+        plan.require_rows("a test against retraining")
         return [cls(plan, store, each, runs) for each in plan.methods]
 
     @property

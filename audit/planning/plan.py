@@ -1,7 +1,7 @@
 """The plan: everything that decides an audit's result, checked and hashed before the first run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from audit.common.hashing import PACKAGES, digest, digest_source
 from audit.config.settings import AuditFile, AuditSettings
 from audit.data.fitting import fitted, left_out_hint
 from audit.data.load import read_source
+from audit.data.requested import RequestedPerson
 from audit.data.split import RequestNotes, split_rows
 from audit.jobs.context import Setup
 from audit.jobs.environment import Machine
@@ -22,7 +23,7 @@ from audit.planning.methods import method_specs
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
 from audit.user_code.loading import CodeFinder, UserCode
-from reports.findings import Criteria, Metric, StartingWeights, TaskSummary
+from reports.findings import Criteria, Metric, RequestFacts, StartingWeights, TaskSummary
 from unlearners.inference import logits
 
 _GROWTH = 1.5
@@ -41,6 +42,22 @@ class Plan:
     code: CodeFinder
     starting_weights: StartingWeights
     reloads_a_file: bool
+    requests: list[RequestFacts] = field(default_factory=list)
+    """The open ones of the ledger."""
+    ledger_head: str | None = None
+
+    @property
+    def requested(self) -> list[RequestedPerson]:
+        return self.notes.people
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether any training row is to be forgotten. None is once the rows are erased."""
+        return bool(self.setup.split.forgotten.any())
+
+    def require_rows(self, what: str) -> None:
+        if not self.has_rows:
+            raise InputError(_no_rows(what))
 
     @property
     def specs(self) -> list[MethodSpec]:
@@ -101,6 +118,14 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
     return Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
 
 
+def _no_rows(what: str) -> str:
+    return (
+        f"{what} needs the rows that are to be forgotten, and no training row of the requested "
+        "people is left in the table. Use a copy that still has them, or train without them and "
+        "run certify with the method retrain, which needs none"
+    )
+
+
 def _budget_faults(audit: AuditSettings) -> list[str]:
     needed = runs_needed(audit.epsilon, audit.delta, audit.confidence)
     if audit.runs >= needed:
@@ -131,7 +156,7 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
     decoys = audit.coins.decoys if audit.coins else None
     setup = Setup(data, split, learner, audit.seed, machine, decoys, tuple(find.found))
     _check_models(setup, audit)
-    if audit.coins:
+    if audit.coins and split.forgotten.any():
         _check_pool(setup)
     return setup, notes
 

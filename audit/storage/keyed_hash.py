@@ -3,6 +3,7 @@
 import hmac
 import os
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from audit.storage.files import PRIVATE, cache_folder, make_private_folder, temp
 
 _KEY_BYTES = 32
 
+Keyer = Callable[[str], str]
+
 
 def key_path() -> Path:
     chosen = os.environ.get("UNLEARN_AUDIT_HASH_KEY")
@@ -20,13 +23,18 @@ def key_path() -> Path:
 
 def keyed(digest: str) -> str:
     """HMAC-SHA-256 under the controller's key, which is made on first use."""
+    return keyer()(digest)
+
+
+def keyer() -> Keyer:
+    """`keyed` for many texts, which reads the key once."""
     path = key_path()
     if not path.exists():
         _create(path)
     key = read_bytes(path)
     if len(key) < _KEY_BYTES:
         raise InputError(f"{path} is too short for a key; restore it, or remove it for a new one")
-    return hmac.new(key, digest.encode(), "sha256").hexdigest()
+    return lambda text: hmac.digest(key, text.encode(), "sha256").hex()
 
 
 def _create(path: Path) -> None:

@@ -38,7 +38,7 @@ from reports.findings.external import (
     SentMethod,
     Submission,
 )
-from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor
+from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor, RequestFacts
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -115,6 +115,7 @@ __all__ = [
     "Reason",
     "ReceiptStatus",
     "Reference",
+    "RequestFacts",
     "RequestSummary",
     "ScoreFindings",
     "ScoreKind",

@@ -36,6 +36,15 @@ class AttemptLog(Part):
     """Further attempts on the same data, for other classes or rows."""
 
 
+class RequestFacts(Part):
+    """One request, as the ledger has it."""
+
+    reference: Words
+    received: date
+    due: date
+    people: int
+
+
 class Predecessor(Part):
     created: datetime
     findings_sha256: str
