@@ -11,6 +11,7 @@ from audit.storage import private_cache
 from audit.storage.attempt_log import logged, logged_plans
 from audit.storage.cache import is_marked
 from audit.storage.files import TEMPORARY, TEMPORARY_NAME, place
+from audit.storage.person_results import TABLE_HEADER
 from reports.findings import Findings
 
 _HASH = private_cache.SHA256.pattern
@@ -33,7 +34,8 @@ def purge(report: Location | None = None) -> Purged:
     """Delete cached models and per-record outputs: all, or all from one report's data.
 
     Other requests on that data go too, since their models were trained on this one's rows. The
-    key and the log of attempts stay. Files are unlinked, not overwritten.
+    key, the log of attempts and each person's result, under a keyed hash, stay.
+    Files are unlinked, not overwritten.
 
     Args:
         report: An audit's folder or PDF. Without it, all are deleted.
@@ -75,6 +77,7 @@ def _everything() -> list[Path]:
         *_named(private_cache.RUNS, _ARRAYS),
         *_named(private_cache.INDEXES, _ARRAYS),
         *_named(private_cache.EXPOSURE, r"[0-9a-f]{12}\.csv"),
+        *_tables_of_people("[0-9a-f]{12}"),
     ]
     ours = [path for path in found if path in noted or _begins_as_ours(path)]
     return list(dict.fromkeys([*ours, *_temporary(bool(notes or plans)), *notes]))
@@ -82,7 +85,7 @@ def _everything() -> list[Path]:
 
 def _temporary(has_our_records: bool) -> list[Path]:
     """What killed processes left. A folder follows its contents, and a link its target."""
-    folders = private_cache.RUNS, private_cache.INDEXES, private_cache.EXPOSURE
+    folders = (private_cache.RUNS, private_cache.INDEXES, private_cache.EXPOSURE, private_cache.PEOPLE)
     found = [path for folder in folders for path in _named(folder, TEMPORARY_NAME.pattern)]
     if has_our_records:
         old = (path for folder in folders for path in _named(folder, _PART_OF_0_1))
@@ -114,13 +117,17 @@ def _named(folder: str, name: str) -> list[Path]:
     ]
 
 
+def _tables_of_people(plan: str) -> list[Path]:
+    return _named(private_cache.PEOPLE, rf"{plan}-[0-9a-f]{{12}}\.csv")
+
+
 def _is_plain(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
 def _begins_as_ours(path: Path) -> bool:
     start = _start(path)
-    return is_marked(start) or start.startswith(_EXPOSURE_HEADER)
+    return is_marked(start) or start.startswith((_EXPOSURE_HEADER, TABLE_HEADER.encode()))
 
 
 def _start(path: Path) -> bytes:
@@ -143,5 +150,6 @@ def _of_data(report: Path) -> list[Path]:
     return [
         *(place(private_cache.RUNS) / note.name for note in notes),
         *{path(entry.attempt.plan_sha256) for entry in entries for path in tables},
+        *{path for entry in entries for path in _tables_of_people(entry.attempt.plan_sha256[:12])},
         *notes,
     ]

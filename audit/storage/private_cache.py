@@ -11,6 +11,7 @@ from audit.storage.cache import Cache
 from audit.storage.files import cache_folder, make_private_folder, place, write_whole
 
 RUNS, EXPOSURE, INDEXES, OWNERS = "runs", "exposure", "indexes", "owners"
+PEOPLE = "people"
 SHA256 = re.compile("[0-9a-f]{64}")
 
 

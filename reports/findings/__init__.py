@@ -39,6 +39,7 @@ from reports.findings.external import (
     Submission,
 )
 from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor
+from reports.findings.judged_file import Basis, JudgedFile, People
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -77,6 +78,7 @@ __all__ = [
     "AttemptLog",
     "Band",
     "Baseline",
+    "Basis",
     "BoundCurve",
     "Capacity",
     "CapacityPoint",
@@ -101,6 +103,7 @@ __all__ = [
     "Findings",
     "Histogram",
     "Interval",
+    "JudgedFile",
     "LearnerSummary",
     "Match",
     "Measured",
@@ -108,6 +111,7 @@ __all__ = [
     "MethodFindings",
     "Metric",
     "Part",
+    "People",
     "Position",
     "Predecessor",
     "Provenance",

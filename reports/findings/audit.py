@@ -13,8 +13,9 @@ from reports.findings.conditions import (
     RequestSummary,
     StartingWeights,
 )
+from reports.findings.judged_file import JudgedFile
 from reports.findings.method import Baseline, MethodFindings
-from reports.findings.terms import Part, Reason, Record, Verdict
+from reports.findings.terms import Part, Record
 from reports.findings.utility import Gated, TaskSummary
 
 
@@ -58,13 +59,9 @@ ReceiptStatus = Literal[
 ]
 
 
-class Certificate(Gated):
+class Certificate(JudgedFile, Gated):
     """The judgement of one model file. The audit of its method is the last of `methods`."""
 
-    model_name: str
-    model_sha256: str
-    verdict: Verdict
-    reasons: list[Reason]
     receipt: ReceiptStatus
     """Whether a receipt that the hash key authenticates says that this method made this file for
     this request. One of format 1, or one that rests on such a one, is unauthenticated."""

@@ -43,6 +43,7 @@ def migrated_findings(stored: Any) -> Any:
     for judged in (*_records(findings.get("methods")), *certificates):
         _keep_as_issued(judged.get("reasons"))
     for certificate in certificates:
+        certificate["basis"] = "receipt" if certificate.get("verdict") == "proven" else "tests"
         if certificate.get("receipt") == "matches":
             certificate["receipt"] = "unauthenticated"
     if findings.get("kind", "audit") == "audit":
