@@ -85,7 +85,12 @@ def _everything() -> list[Path]:
 
 def _temporary(has_our_records: bool) -> list[Path]:
     """What killed processes left. A folder follows its contents, and a link its target."""
-    folders = (private_cache.RUNS, private_cache.INDEXES, private_cache.EXPOSURE, private_cache.PEOPLE)
+    folders = (
+        private_cache.RUNS,
+        private_cache.INDEXES,
+        private_cache.EXPOSURE,
+        private_cache.PEOPLE,
+    )
     found = [path for folder in folders for path in _named(folder, TEMPORARY_NAME.pattern)]
     if has_our_records:
         old = (path for folder in folders for path in _named(folder, _PART_OF_0_1))
