@@ -12,7 +12,7 @@ from audit.bounds import one_run
 from audit.common import limits
 from audit.common.errors import InputError, listed
 from audit.common.files import Location, prepare, sha256_of, write_new
-from audit.data.dataset import class_labels
+from audit.data.categorical import class_labels
 from audit.data.readers.binary import is_parquet
 from audit.external import conditions
 from audit.external.readers.cells import columns_named, read_frame, texts

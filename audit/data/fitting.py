@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from audit.common.errors import InputError, listed
-from audit.data.dataset import Categorical, Cells, Dataset
+from audit.data.categorical import Categorical
+from audit.data.dataset import Cells, Dataset
 from audit.data.readers.columns import features, typed_table
 from audit.data.request import Mask
 from audit.data.split import Split

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from audit.common.errors import InputError, listed
-from audit.data.dataset import Categorical
+from audit.data.categorical import Categorical
 
 _WHOLE_NUMBER = re.compile(r"([0-9]+)(?:\.00?)?")  # 1.000 may be a thousand.
 _ROUNDED = r"\s*-?\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+\s*"

@@ -9,7 +9,8 @@ import pandas as pd
 
 from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import DataSettings
-from audit.data.dataset import Categorical, Dataset
+from audit.data.categorical import Categorical
+from audit.data.dataset import Dataset
 from audit.data.ids import canonical_id
 from audit.data.readers.arrays import Arrays, from_arrays, joined
 from audit.data.readers.binary import read_arrays

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from audit.config.settings import DataSettings
-from audit.data.dataset import Dataset, Indices
+from audit.data.categorical import Indices
+from audit.data.dataset import Dataset
 from audit.data.ids import canonical_id
 from audit.data.request import Mask, Named
 from audit.storage.keyed_hash import Keyer, keyer

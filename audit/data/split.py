@@ -9,7 +9,8 @@ from audit.common import limits
 from audit.common.errors import InputError, listed
 from audit.common.seeds import stream
 from audit.config.settings import AuditFile, ForgetSettings
-from audit.data.dataset import Categorical, Dataset, Indices
+from audit.data.categorical import Categorical, Indices
+from audit.data.dataset import Dataset
 from audit.data.request import Mask, Named, named_rows
 from audit.data.requested import RequestedPerson, requested_people
 from unlearners import Federation

@@ -16,8 +16,9 @@ from audit.planning.guarantees import PlannedMethod
 from audit.planning.plan import Plan
 from audit.scoring import model_outputs
 from audit.scoring.model_outputs import Group, gated
+from audit.scoring.stored_scores import attack_scores
 from audit.storage.cache import Arrays
-from audit.verdicts.evidence import MethodEvidence, StoredScores, UtilityEvidence, attack_scores
+from audit.verdicts.evidence import MethodEvidence, StoredScores, UtilityEvidence
 from reports.findings import Cost, Reference
 
 Arm = Literal["unlearned", "original", "retraining", "empty_request", "real_request"]

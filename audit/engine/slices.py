@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from audit.data.dataset import Categorical
+from audit.data.categorical import Categorical
 from audit.jobs.context import Setup
 from audit.scoring.model_outputs import Group
 from reports.findings import Slice

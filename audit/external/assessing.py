@@ -6,7 +6,8 @@ import numpy as np
 
 from attacks import PRIORS, Outputs
 from audit.metrics.description import describe_outputs
-from audit.verdicts.evidence import MethodEvidence, attack_scores
+from audit.scoring.stored_scores import attack_scores
+from audit.verdicts.evidence import MethodEvidence
 from audit.verdicts.measures import assess
 from audit.verdicts.method import Case
 from audit.verdicts.traces import traces

@@ -1,6 +1,7 @@
 """The criteria and the provenance of an audit that trains nothing."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -35,7 +36,7 @@ def check_name(name: str) -> None:
         raise InputError(f"name = {name!r} is empty or the control's; give the method's own name")
 
 
-def _check(name: str, value: float, limits: object, remedy: str) -> None:
+def _check(name: str, value: float, limits: Any, remedy: str) -> None:
     try:
         TypeAdapter(limits).validate_python(value)
     except ValidationError as error:

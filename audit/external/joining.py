@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from audit.common.errors import InputError, listed
-from audit.data.dataset import Categorical
+from audit.data.categorical import Categorical
 from audit.external.submission import Submitted
 
 Order = NDArray[np.intp]

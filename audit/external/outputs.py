@@ -12,7 +12,7 @@ from attacks import Outputs
 from attacks.arrays import Array
 from audit.common import limits
 from audit.common.errors import InputError, listed
-from audit.data.dataset import Categorical, Indices, normalised
+from audit.data.categorical import Categorical, Indices, normalised
 from audit.external.submission import Submitted
 from reports.findings import ScoreKind, SentAccuracy
 

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from audit.common.seeds import stream
-from audit.data.dataset import Indices
+from audit.data.categorical import Indices
 from unlearners import Request
 
 

@@ -10,7 +10,8 @@ from torch import nn
 
 from audit.common.hashing import digest
 from audit.common.seeds import stream
-from audit.data.dataset import Dataset, Indices
+from audit.data.categorical import Indices
+from audit.data.dataset import Dataset
 from audit.data.split import Split
 from audit.jobs.coin_pool import Pool
 from audit.jobs.environment import Machine

@@ -9,9 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, model_validator
 
-from attacks import Outputs
-from audit.scoring.model_outputs import aligned
-from audit.scoring.prequential import score_pairs
 from reports.findings import Claim, Match, Part, Reason, Reference
 from reports.findings.migration import migrated_evidence
 
@@ -74,15 +71,6 @@ class Evidence(Part):
     @classmethod
     def _of_any_format(cls, stored: Any) -> Any:
         return migrated_evidence(stored)
-
-
-def stored(scores: dict[str, NDArray[np.float64]]) -> StoredScores:
-    return {name: list(map(tuple, odds.tolist())) for name, odds in scores.items()}
-
-
-def attack_scores(*worlds: Outputs) -> StoredScores:
-    """Of unlearned models and their references, then perhaps of the originals and retrained."""
-    return stored(score_pairs(*aligned(list(worlds))))
 
 
 def arrays(scores: StoredScores) -> dict[str, NDArray[np.float64]]:

@@ -5,12 +5,12 @@ from audit.common.errors import InputError
 from audit.publishing.attachments import Attachments
 from audit.publishing.checks import Check, compared, differences
 from audit.scoring.model_outputs import Group
+from audit.scoring.stored_scores import attack_scores
 from audit.storage.cache import Cache
 from audit.storage.files import cache_folder, place
 from audit.storage.keyed_hash import key_path
 from audit.storage.output_index import outputs_sha256, read_index
 from audit.storage.private_cache import SHA256
-from audit.verdicts.evidence import attack_scores
 from audit.verdicts.procedure import REFIT_TOLERANCE
 from reports.findings import Findings
 

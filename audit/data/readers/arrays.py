@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from audit.common.errors import InputError, listed
 from audit.config.settings import DataSettings
-from audit.data.dataset import Categorical, Dataset, check_size
+from audit.data.categorical import Categorical, check_size
+from audit.data.dataset import Dataset
 from audit.data.ids import check_clients_differ, id_texts
 from audit.data.readers.labels import read_labels
 

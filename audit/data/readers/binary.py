@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from audit.common.errors import InputError
 from audit.common.files import ENCODING, reading
-from audit.data.dataset import normalised
+from audit.data.categorical import normalised
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from audit.common import limits
 from audit.common.errors import Faults, InputError
-from audit.data.dataset import Categorical, Cells, check_size
+from audit.data.categorical import Categorical, check_size
+from audit.data.dataset import Cells
 
 MISSING = ("", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 

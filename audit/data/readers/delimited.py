@@ -11,7 +11,7 @@ import pandas as pd
 
 from audit.common.errors import InputError, listed
 from audit.common.files import not_text, text_lines
-from audit.data.dataset import normalised
+from audit.data.categorical import normalised
 
 SEPARATORS = ",;\t|"
 LINES_ABOVE_HEADER = 50

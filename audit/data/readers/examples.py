@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.common.errors import InputError, listed
 from audit.common.files import reading
-from audit.data.dataset import check_size
+from audit.data.categorical import check_size
 from audit.data.readers.arrays import Arrays
 
 _LITTER = (".ds_store", "thumbs.db", "desktop.ini", ".directory", "__macosx")

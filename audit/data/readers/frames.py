@@ -8,7 +8,7 @@ import pandas as pd
 from audit.common.errors import InputError, listed
 from audit.common.files import text_lines
 from audit.config.settings import DataSettings
-from audit.data.dataset import normalised
+from audit.data.categorical import normalised
 from audit.data.ids import check_clients_differ, id_texts
 from audit.data.readers.binary import is_parquet, read_parquet
 from audit.data.readers.delimited import LINES_ABOVE_HEADER, as_frame, layout, read_delimited

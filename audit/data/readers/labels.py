@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from audit.common.errors import InputError, listed
 from audit.config.settings import DataSettings
-from audit.data.dataset import Categorical, class_labels
+from audit.data.categorical import Categorical, class_labels
 from audit.data.readers.columns import numbers_in
 from unlearners.tasks import TASKS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audit.common.errors import Faults, InputError, listed
-from audit.data.dataset import check_once, normalised
+from audit.data.categorical import check_once, normalised
 from audit.data.people import People
 from audit.data.readers.delimited import SEPARATORS, Row, first_rows, rows_of, stray_quote
 from audit.data.readers.workbooks import is_workbook, read_sheets

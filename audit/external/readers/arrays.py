@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from audit.common.errors import InputError, listed
-from audit.data.dataset import Categorical, normalised
+from audit.data.categorical import Categorical, normalised
 from audit.data.readers.binary import read_arrays
 from audit.external import submission
 from audit.external.submission import KINDS, Submitted

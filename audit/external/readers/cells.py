@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from audit.common.errors import InputError
-from audit.data.dataset import check_once, normalised
+from audit.data.categorical import check_once, normalised
 from audit.data.readers.binary import is_parquet, read_parquet
 from audit.data.readers.columns import is_missing
 from audit.data.readers.delimited import has_column, read_delimited

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from audit.common.errors import InputError
-from audit.data.dataset import Categorical
+from audit.data.categorical import Categorical
 from audit.data.readers.binary import read_arrays
 from audit.external import submission
 from audit.external.readers.arrays import from_arrays

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from audit.common.errors import InputError, listed
-from audit.data.dataset import Categorical, normalised
+from audit.data.categorical import Categorical, normalised
 from audit.external import submission
 from audit.external.readers.cells import columns_named, numbers, read_frame, texts
 from audit.external.submission import KINDS, Submitted

@@ -30,11 +30,12 @@ def wreck(net, *_):
 
 def test_methods_are_compared_by_their_error_beside_retrainings(tmp_path):
     content = settings({}, methods=["retrain", wreck], runs=16)
-    control, retrain, wrecked = audit.run(content, tmp_path, workers=1).methods
+    findings = audit.run(content, tmp_path, workers=1)
+    control, retrain, wrecked = findings.methods
     assert (control.verdict, retrain.verdict) == ("failed", "proven")
     assert control.utility["forget"] < retrain.utility["forget"]
-    ratio = wrecked.utility["test"] / retrain.utility["test"]
-    assert wrecked.utility_loss.value == pytest.approx(ratio - 1, abs=0.05)
+    ratio = wrecked.utility["test"] / findings.retrained.utility["test"]
+    assert wrecked.utility_loss.value == pytest.approx(ratio - 1)
     assert ("accuracy_loss", "relative") in [(r.cause, r.detail) for r in wrecked.reasons]
     assert "Root mean squared error" in text_of(tmp_path / "report.pdf")
     assert not audit.verify(tmp_path, refit=True).mismatches

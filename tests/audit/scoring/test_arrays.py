@@ -174,6 +174,6 @@ def test_bad_coins_are_refused(changes, message):
 
 
 def test_the_statistics_load_no_torch():
-    modules = "scores, describe, diagnostics, exposure"
-    code = f"import sys; from audit.statistics import {modules}; sys.exit('torch' in sys.modules)"
+    modules = "audit.api.arrays, audit.scoring.describe, audit.metrics.description"
+    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 import audit
 from audit.jobs.lineage import Lineage, Step
@@ -20,7 +21,8 @@ def test_only_what_is_new_is_trained(tmp_path, cache):
         )
         after = cached_files(cache)
         assert before.items() <= after.items()
-        return findings, len(after) - len(before)
+        new = (load_file(cache / "runs" / name) for name in after.keys() - before.keys())
+        return findings, sum("cost" in arrays for arrays in new)
 
     first, made = run()
     assert made == 5  # Two worlds are trained and probed, and one method is run.

@@ -4,7 +4,7 @@ from scipy.stats import binom, t
 
 from audit.metrics.intervals import utility_loss
 from audit.metrics.speed_up import Schedule, speed_up
-from audit.verdicts.evidence import MethodEvidence, Traces, UtilityEvidence, stored
+from audit.verdicts.evidence import MethodEvidence, Traces, UtilityEvidence
 from audit.verdicts.measures import assess
 from audit.verdicts.method import Case, judge
 from reports.findings import Checkpoint, Claim, Cost, Criteria, Reason
@@ -23,7 +23,7 @@ def case(right=0.5, runs=64, epsilon=1.0, accuracy=0.9, **more):
         "reference": "retraining",
         "claim": None,
         "priors": {},
-        "against_reference": stored({"loss": odds}),
+        "against_reference": {"loss": odds.tolist()},
         "against_retraining": None,
         "against_real_request": None,
         "utility": UtilityEvidence(

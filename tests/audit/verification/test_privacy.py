@@ -105,8 +105,8 @@ def test_purging_takes_what_a_killed_process_left_anywhere(out, tmp_path):
     (elsewhere / "mine.part").write_text("mine")
     script = (
         "import os, pathlib, sys\n"
-        "from audit.runs.cache import Cache\n"
-        "from audit.runs.storage import temporary, write_whole\n"
+        "from audit.storage.cache import Cache\n"
+        "from audit.storage.files import temporary, write_whole\n"
         "with temporary(folder := pathlib.Path(sys.argv[1])) as pilot:\n"
         "    Cache(pilot)['a'] = {}\n"
         "    pathlib.Path.replace = lambda *_: os._exit(9)\n"

@@ -17,10 +17,9 @@ _FLOOR = 0.05
 class Regression(Task):
     name = "regression"
     capabilities = frozenset()
-    metrics = (
-        Metric("forget", "RMSE on forgotten records", False, False),
-        Metric("retain", "RMSE on retained records", False, False),
-        Metric("test", "Test RMSE", False, False),
+    metrics = tuple(
+        Metric(name, "Root mean squared error", False, False)
+        for name in ("forget", "retain", "test")
     )
     gate, gate_is_relative = "test", True
     by_record = Metric("absolute_error", "Mean absolute error", False, False)
