@@ -61,7 +61,9 @@ def _network(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Base
 
 
 def _with_declared(code: str, settings: LearnerSettings, find: CodeFinder) -> str:
-    files = DeclaredFiles.of(settings.starts_from, find.base).sha256
+    declared = DeclaredFiles.of(settings.starts_from, find.base)
+    files = declared.sha256
+    find.starts_from.update({path: files[name] for name, path in declared.paths.items()})
     return digest(code, files) if files else code
 
 

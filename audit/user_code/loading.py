@@ -98,6 +98,8 @@ class CodeFinder:
     cache_key: str | None = None
     """An object in memory cannot be hashed, so its results are reused only under such a key."""
     found: list[UserCode] = field(default_factory=list)
+    starts_from: dict[Path, str] = field(default_factory=dict)
+    """The learner's declared weights, with their hashes. Its code reads them wherever it runs."""
 
     def __call__(self, reference: object) -> UserCode:
         self.found.append(self._find(reference))

@@ -29,6 +29,7 @@ class CodeBundle:
             for code in find.found
             for pair in (code.snapshot.modules | code.snapshot.read).items()
         ]
+        hashed += find.starts_from.items()
         paths = {path for path, _ in hashed}
         if len(named) < len(find.found):  # An object is pickled with the names of its modules.
             paths |= set(filter(Path.is_file, loaded_modules().values()))

@@ -1,10 +1,14 @@
 """Trying a user's code: which model files it reads, with all that it writes put back afterwards."""
 
+import bz2
+import gzip
+import lzma
 import os
 import shutil
 import sys
 import sysconfig
 import threading
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,21 +21,33 @@ from typing import Any
 from unittest.mock import patch
 
 _ENDINGS = {".pt", ".pth", ".ckpt", ".safetensors", ".npy", ".npz", ".pkl", ".joblib", ".skops"}
+_BOOSTERS = b'{"learner"', b"{L\x00", b"tree\nversion", b"CBM1"
+"""How the files of XGBoost (two), LightGBM and CatBoost begin."""
 _BEGINNINGS = (
     *(b"\x80" + bytes([protocol]) for protocol in range(2, 6)),  # pickle
     b"PK\x03\x04",  # torch, NumPy and skops archives
     b"\x93NUMPY",
-    *(b'{"learner"', b"{L\x00"),  # XGBoost
-    b"tree\nversion",  # LightGBM
-    b"CBM1",  # CatBoost
+    *_BOOSTERS,
 )
-_NATIVE = {
-    "safetensors.safe_open": (0, False),
-    "safetensors.torch.safe_open": (0, False),
-    "safetensors.torch.serialize_file": (1, True),
-    "torch.serialization._open_zipfile_writer": (0, True),
+_COMPRESSED: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"]\x00\x00": lzma.open,
 }
-"""Functions that open a file unseen by Python: the path's place, and whether they write."""
+_NATIVE = {
+    "safetensors.safe_open": (0, "filename", False),
+    "safetensors.torch.safe_open": (0, "filename", False),
+    "safetensors.torch.serialize_file": (1, "filename", True),
+    "torch.serialization._open_zipfile_writer": (0, "name_or_buffer", True),
+    "xgboost.Booster.load_model": (1, "fname", False),
+    "xgboost.Booster.save_model": (1, "fname", True),
+    "lightgbm.Booster.__init__": (3, "model_file", False),
+    "lightgbm.Booster.save_model": (1, "filename", True),
+    "catboost.CatBoost.load_model": (1, "fname", False),
+    "catboost.CatBoost.save_model": (1, "fname", True),
+}
+"""Functions that open a file unseen by Python: the path's place and name, and if they write."""
 
 _watching = threading.local()
 
@@ -42,11 +58,27 @@ def is_installed(path: Path) -> bool:
 
 
 def is_model_file(path: Path) -> bool:
-    with suppress(OSError, ValueError):
+    start = _start(path)
+    return start is not None and (path.suffix.lower() in _ENDINGS or start.startswith(_BEGINNINGS))
+
+
+def is_booster_file(path: Path) -> bool:
+    return (_start(path) or b"").startswith(_BOOSTERS)
+
+
+def _start(path: Path) -> bytes | None:
+    """The first bytes of a file, under any compression that joblib or pandas gives a pickle."""
+    start = None
+    with suppress(OSError, ValueError, EOFError, zlib.error, lzma.LZMAError):
         if path.is_file():
             with path.open("rb") as file:
-                return path.suffix.lower() in _ENDINGS or file.read(16).startswith(_BEGINNINGS)
-    return False
+                start = file.read(1024)
+            for magic, opened in _COMPRESSED.items():
+                if start.startswith(magic):
+                    with opened(path) as file:
+                        return bytes(file.read(16))
+            return zlib.decompressobj().decompress(start, 16) or start
+    return start
 
 
 @dataclass
@@ -67,8 +99,9 @@ class FileWatch:
         self._reread.clear()
         with ExitStack() as stack:
             stack.callback(self.reloaded.update, self._reread)
-            for name, (place, writes) in _NATIVE.items():
-                stack.enter_context(patch(name, _noting(resolve_name(name), place, writes)))
+            for name, how in _NATIVE.items():
+                if sys.modules.get(name.partition(".")[0]):
+                    stack.enter_context(patch(name, _noting(resolve_name(name), *how)))
             _watching.watch = self
             stack.callback(setattr, _watching, "watch", None)
             yield
@@ -118,9 +151,11 @@ def _note(name: object, writes: bool) -> None:
             _watching.watch = watch
 
 
-def _noting(function: Callable[..., Any], place: int, writes: bool) -> Callable[..., Any]:
+def _noting(
+    function: Callable[..., Any], place: int, keyword: str, writes: bool
+) -> Callable[..., Any]:
     def noted(*arguments: object, **keywords: object) -> Any:
-        _note(arguments[place] if len(arguments) > place else keywords.get("filename"), writes)
+        _note(arguments[place] if len(arguments) > place else keywords.get(keyword), writes)
         return function(*arguments, **keywords)
 
     return noted

@@ -4,7 +4,7 @@ import pickle
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 
@@ -12,20 +12,16 @@ import numpy as np
 from torch import nn
 
 from audit.planning.starting_weights.file_watch import is_installed, is_model_file
+from unlearners.contents.parts import Named, saved_in, walk
 
 
-def parts_of(value: object, name: str, seen: dict[int, object]) -> Iterator[tuple[str, object]]:
+def parts_of(recipe: object) -> Iterator[Named]:
     """Parameters, however nested, and what the user's own functions and classes refer to."""
-    if id(value) in seen or isinstance(value, ModuleType):
-        return
-    seen[id(value)] = value
-    yield name, value
-    if not is_fitted(value):
-        for key, part in _inside(value):
-            yield from parts_of(part, f"{name}.{key}" if key else name, seen)
+    name = getattr(recipe, "__name__", type(recipe).__name__)
+    return walk(recipe, name, lambda part: () if holds_weights(part) else _inside(part))
 
 
-def is_fitted(value: object) -> bool:
+def holds_weights(value: object) -> bool:
     if isinstance(value, np.ndarray):  # Such as the centres that a clustering starts from.
         return value.dtype.kind == "f" and value.ndim > 1 and len(np.unique(value)) > 3
     if isinstance(value, nn.Module) or type(value).__name__ == "Booster":
@@ -46,8 +42,18 @@ def named_model_file(value: object) -> Path | None:
 def is_users_code(value: object) -> bool:
     if not isinstance(value, type | FunctionType):
         return False
-    file = getattr(sys.modules.get(value.__module__), "__file__", None)
-    return not is_installed(Path(file)) if file else value.__module__ == "__main__"
+    module = sys.modules.get(value.__module__)
+    return value.__module__ == "__main__" or _is_users_module(module)
+
+
+def _is_users_module(module: ModuleType | None) -> bool:
+    file = getattr(module, "__file__", None)
+    return bool(file and _is_users_file(file))
+
+
+@cache
+def _is_users_file(file: str) -> bool:
+    return not is_installed(Path(file))
 
 
 def arrays_of(value: object) -> list[bytes]:
@@ -58,12 +64,9 @@ def arrays_of(value: object) -> list[bytes]:
     return [bytes(each.raw()) for each in buffers]
 
 
-def _inside(value: object) -> Iterator[tuple[object, object]]:
-    if isinstance(value, Mapping):
-        yield from value.items()
-    elif isinstance(value, list | tuple):
-        is_step = len(value) > 1 and isinstance(value[0], str) and hasattr(value[1], "fit")
-        yield from ((value[0] if is_step else "", each) for each in value)
+def _inside(value: object) -> Iterator[Named]:
+    if isinstance(value, Mapping | list | tuple):
+        yield from saved_in(value)
     elif isinstance(value, partial):
         yield from (("", each) for each in (value.func, value.args, value.keywords))
     elif isinstance(value, MethodType):
@@ -82,10 +85,19 @@ def _inside(value: object) -> Iterator[tuple[object, object]]:
     elif hasattr(type(value), "get_params") or is_users_code(type(value)):
         yield from getattr(value, "__dict__", {}).items()
         yield "", type(value)
+    elif hasattr(type(value), "cache_info"):  # Its result may have been read in an earlier call.
+        yield "", getattr(value, "__wrapped__", None)
 
 
 def _referred_to(code: CodeType, scope: dict[str, object]) -> Iterator[tuple[str, object]]:
-    yield from ((name, scope[name]) for name in code.co_names if name in scope)
+    scopes = [scope]
+    for each in scopes:  # It grows by the user's modules that the code names, as in `module.name`.
+        for name in code.co_names:
+            value = each.get(name, sys.modules.get(name) if each is scope else None)
+            if not isinstance(value, ModuleType):
+                yield from [] if value is None else [(name, value)]
+            elif _is_users_module(value) and not any(vars(value) is known for known in scopes):
+                scopes.append(vars(value))
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _referred_to(constant, scope)

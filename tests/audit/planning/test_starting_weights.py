@@ -18,6 +18,7 @@ from sklearn.preprocessing import FunctionTransformer
 from torch import nn
 
 import audit
+from audit.execution.ray.code_bundle import CodeBundle
 from audit.planning.starting_weights.shared_values import agree_up_to_noise, equal_values
 from reports.findings import StartingWeights
 from tests.audit.material import plan_of
@@ -254,3 +255,8 @@ def test_runs_take_turns_where_each_reloads_the_same_file(is_shared):
         net.load_state_dict(torch.load(path))
 
     assert plan_of(settings(network=fresh, train=loop)).reloads_a_file == is_shared
+
+
+def test_a_node_is_sent_the_declared_files(tmp_path):
+    bundle = CodeBundle.of(plan_of(settings(network=fresh, starts_from="old.pt")).code)
+    assert bundle.files[tmp_path / "old.pt"] == Path("old.pt").read_bytes()

@@ -1,0 +1,110 @@
+"""An estimator that builds on an earlier model is found, however that model reaches it."""
+
+import os
+import sys
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+import joblib
+import numpy as np
+import pytest
+from sklearn import ensemble
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
+from sklearn.random_projection import GaussianRandomProjection
+
+from tests.audit.material import plan_of
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+X, Y = np.random.default_rng(0).normal(size=(160, 6)), np.arange(160) % 2
+registry = sys.modules["model_registry"] = ModuleType("model_registry")
+registry.__file__ = __file__
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savez("data.npz", x=X, y=Y)
+
+
+class Own(ClassifierMixin, BaseEstimator):
+    def __init__(self, make=None):
+        self.make = make
+
+    def fit(self, x, y):
+        self.classes_, self.model_ = np.unique(y), self.make(np.asarray(x), y)
+        return self
+
+
+def undeclared(make, **declared):
+    learner = {"estimator": Own(make), **declared}
+    content = {"data": {"source": "data.npz"}, "forget": {"random": 5}, "learner": learner}
+    return plan_of(content).starting_weights.undeclared
+
+
+def booster(library):
+    module = pytest.importorskip(library)
+    if library == "catboost":
+        return module.CatBoostClassifier(3, verbose=0, thread_count=1, allow_writing_files=False)
+    if library == "lightgbm":
+        return module.LGBMClassifier(n_estimators=3, n_jobs=1, verbose=-1, min_child_samples=2)
+    return module.XGBClassifier(n_estimators=3, n_jobs=1)
+
+
+MODELS = {
+    "forest": lambda: ensemble.RandomForestClassifier(20, max_depth=1, random_state=0),
+    "histogram": lambda: ensemble.HistGradientBoostingClassifier(max_iter=3),
+    "linear": lambda: make_pipeline(StandardScaler(), LogisticRegressionCV(7, cv=2)),
+    "network": lambda: MLPClassifier(4, max_iter=2, random_state=0),
+    "seeded features": lambda: make_pipeline(
+        QuantileTransformer(n_quantiles=8),
+        GaussianRandomProjection(4, random_state=0),
+        RBFSampler(random_state=0),
+        LogisticRegression(),
+    ),
+    **{name: lambda name=name: booster(name) for name in ("xgboost", "lightgbm", "catboost")},
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_what_fits_on_other_rows_share_is_found_and_an_honest_fit_shares_nothing(name):
+    recipe = MODELS[name]()
+    out_of_sight = SimpleNamespace(old=clone(recipe).fit(X, Y))
+    assert not undeclared(lambda x, y: clone(recipe).fit(x.round(), y))
+    assert undeclared(lambda x, y: (clone(recipe).fit(x, y), out_of_sight.old)) == ["Own.model_"]
+
+
+def test_an_old_forest_is_covered_only_by_its_own_file():
+    old, other = (ensemble.RandomForestClassifier(3).fit(X, Y) for _ in range(2))
+    joblib.dump(old, "old.joblib")
+    joblib.dump(other, "other.joblib")
+    out_of_sight = SimpleNamespace(old=old)
+    assert not undeclared(lambda x, y: out_of_sight.old, starts_from="old.joblib")
+    assert undeclared(lambda x, y: out_of_sight.old, starts_from="other.joblib")
+
+
+def test_a_booster_that_continues_from_a_file_is_found():
+    Path("models").mkdir()
+    booster("xgboost").fit(X, Y).save_model("models/last.json")
+
+    def continued(x, y):
+        return booster("xgboost").fit(x, y, xgb_model=os.sep.join(["models", "last.json"]))
+
+    assert undeclared(continued) == ["Own.model_", "models/last.json"]
+    assert not undeclared(continued, starts_from="models")
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "z"])
+def test_a_compressed_teacher_is_found_though_the_model_does_not_keep_it(ending):
+    joblib.dump(LogisticRegression().fit(X, Y), f"last.{ending}")
+    assert undeclared(lambda x, y: joblib.load(f"last.{ending}").predict(x)) == [f"last.{ending}"]
+
+
+def test_a_teacher_that_another_module_has_loaded_is_found():
+    registry.CURRENT = LogisticRegression().fit(X, Y)
+    assert undeclared(lambda x, y: registry.CURRENT.predict(x)) == ["Own.make.CURRENT"]
