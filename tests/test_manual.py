@@ -88,7 +88,7 @@ def test_the_audit_files_make_plans():
     whole, pruning = map(tomllib.loads, blocks("audit-file", "toml"))
     assert len(plan_of(whole).specs) == 4
     assert plan_of({"data": {"source": "digits"}, "forget": {"classes": [9]}} | pruning).specs
-    for learner in map(tomllib.loads, blocks("own-model", "toml")):
+    for learner in map(tomllib.loads, [blocks("pytorch", "toml")[0], *blocks("own-model", "toml")]):
         settings = {"data": whole["data"], "forget": whole["forget"]} | learner
         assert "stackable" not in plan_of(settings).setup.learner.capabilities
 

@@ -6,18 +6,20 @@ from copy import deepcopy
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from unlearners.federated.federation import Federation
 from unlearners.records import Records
 from unlearners.run import Run
 from unlearners.settings import Settings
-from unlearners.training.phase import Precision
+from unlearners.training.phase import Optimiser, Precision
 from unlearners.training.trainer import Layout
 from unlearners.training.weights import Weights
 
 Goal = Callable[[nn.Module], bool]
+
+_ADAMW_DEFAULTS = {"learning_rate": 1e-3, "weight_decay": 1e-2}
 
 
 class Unusable(ValueError):
@@ -25,8 +27,10 @@ class Unusable(ValueError):
 
 
 class Recipe(Settings):
-    """SGD with momentum; the rate falls along a cosine, by step or by federated round."""
+    """SGD with momentum, or AdamW; the rate falls along a cosine, by step or by federated round."""
 
+    # Receipts hash the settings, and those that were issued for SGD do not name it.
+    optimiser: Optimiser = Field("sgd", exclude_if=lambda name: name == "sgd")
     epochs: PositiveInt = 30
     batch_size: int = Field(64, ge=2)
     learning_rate: PositiveFloat = 0.1
@@ -36,6 +40,12 @@ class Recipe(Settings):
     """Random crops and horizontal flips."""
     precision: Precision = "float32"
     federated: Federation | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _optimisers_defaults(cls, given: Any) -> Any:
+        is_adamw = isinstance(given, dict) and given.get("optimiser") == "adamw"
+        return _ADAMW_DEFAULTS | given if is_adamw else given
 
 
 class BaseLearner(Recipe):

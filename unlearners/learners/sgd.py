@@ -82,7 +82,7 @@ class Learner(BaseLearner):
         batches = Batches(records, epochs, self.batch_size, self.augment, run.seed())
         optimiser = self.momentum, self.weight_decay, self.precision
         start = {name: tensor.clone() for name, tensor in model.state_dict().items()}
-        phase = Phase(model, start, batches, (), *optimiser, frozen or {})
+        phase = Phase(model, start, batches, (), *optimiser, frozen or {}, optimiser=self.optimiser)
         if self.federated:
             await fit_federated(self, phase, self.federated, run, goal)
         else:

@@ -162,7 +162,9 @@ async def _fit(
 ) -> None:
     batches = Batches(records, 1, learner.batch_size, learner.augment, run.seed(), len(rates))
     optimiser = learner.momentum, learner.weight_decay, learner.precision
-    model.load_state_dict(await Phase(model, model.state_dict(), batches, rates, *optimiser))
+    start = model.state_dict()
+    phase = Phase(model, start, batches, rates, *optimiser, optimiser=learner.optimiser)
+    model.load_state_dict(await phase)
 
 
 def _digest(records: Records) -> Tensor:

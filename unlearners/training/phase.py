@@ -11,6 +11,7 @@ from unlearners.training.batches import Batches
 from unlearners.training.weights import Weights
 
 Precision = Literal["float32", "bfloat16"]
+Optimiser = Literal["sgd", "adamw"]
 Loss = Callable[[Tensor, Tensor], Tensor]
 
 VELOCITY = "velocity/"
@@ -35,6 +36,8 @@ class Phase:
     """In place of the task's. To be stacked, it must not branch on its arguments' values."""
     targets: Tensor | None = None
     """What the loss gets in place of labels, for every row of `records.all_inputs`."""
+    optimiser: Optimiser = "sgd"
+    """AdamW takes `momentum` as its β₁."""
 
     def __await__(self) -> Generator[list["Phase"], list[Weights], Weights]:
         (weights,) = yield [self]
@@ -48,7 +51,7 @@ class Phase:
     def program(self) -> tuple[object, ...]:
         """Equal for phases whose single steps are the same tensor program."""
         data = id(self.batches.records.all_inputs), self.batches.joined_size, self.batches.augment
-        optimiser = self.momentum, self.weight_decay, self.precision
+        optimiser = self.optimiser, self.momentum, self.weight_decay, self.precision
         model = type(self.architecture), tuple(self.start), tuple(self.frozen)
         targets = None if self.targets is None else (self.targets.shape, self.targets.dtype)
         return data, optimiser, model, self.loss, targets

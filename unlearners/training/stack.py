@@ -6,10 +6,10 @@ from itertools import chain
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.sgd import sgd
 
 from unlearners.run import torch_seeded
 from unlearners.training.batches import gather
+from unlearners.training.optimisers import OPTIMISERS
 from unlearners.training.phase import VELOCITY, Phase
 from unlearners.training.vectorised import VectorisedModels
 from unlearners.training.weights import Weights
@@ -27,12 +27,9 @@ class Stack:
         shape = models.width, like.batches.joined_size, 4 if like.batches.augment else 1
         self._draws = torch.zeros(shape, dtype=torch.int64, device=device)
         self._rate = torch.zeros((), device=device)
-        self._momentum, self._weight_decay = like.momentum, like.weight_decay
-        self._velocities = {
-            tensor: torch.zeros_like(tensor) for tensor in chain(*models.parameters.values())
-        }
+        self._optimiser = OPTIMISERS[like.optimiser](chain(*models.parameters.values()), like)
         self._carried = {
-            name: [self._velocities[tensor] for tensor in tensors]
+            name: [self._optimiser.velocities[tensor] for tensor in tensors]
             for name, tensors in models.parameters.items()
             if VELOCITY + name in like.start
         }
@@ -64,7 +61,7 @@ class Stack:
 
     def _load(self, phases: list[Phase]) -> None:
         self._models.load([phase.start for phase in phases])
-        torch._foreach_zero_(list(self._velocities.values()))
+        self._optimiser.reset()
         for name, velocities in self._carried.items():
             starts = [phase.start[VELOCITY + name] for phase in phases]
             torch._foreach_copy_(velocities, self._models.spread(name, starts))
@@ -85,30 +82,11 @@ class Stack:
         if self._targets is not None:
             labels = self._targets[self._model_numbers, self._draws[..., 0]]
         self._models.backward(inputs, labels)
-        self._descend()
+        self._optimiser.step(self._rate)
         if self._held:
             parameters, starts, frozen = zip(*chain(*self._held.values()), strict=True)
             with torch.no_grad():
                 torch._foreach_lerp_(parameters, starts, frozen)
-
-    @torch.no_grad()
-    def _descend(self) -> None:
-        """The function behind `torch.optim.SGD`, which takes seconds to import a compiler."""
-        gradients = {each: each.grad for each in self._velocities if each.grad is not None}
-        sgd(
-            list(gradients),
-            list(gradients.values()),
-            [self._velocities[each] for each in gradients],
-            fused=True,
-            lr=self._rate,
-            momentum=self._momentum,
-            weight_decay=self._weight_decay,
-            dampening=0,
-            nesterov=False,
-            maximize=False,
-        )
-        for parameter in gradients:
-            parameter.grad = None
 
 
 def _recorded(step: Callable[[], None]) -> Callable[[], None]:
