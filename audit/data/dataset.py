@@ -1,7 +1,6 @@
 """A data set as read, before it is split."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,18 +9,9 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.readers.columns import Cells
 from unlearners import Records
 from unlearners.tasks import TASKS, Task
-
-
-@dataclass(frozen=True)
-class Cells:
-    """A table's feature columns as they were read, and the settings that say how to type them."""
-
-    table: pd.DataFrame
-    path: Path
-    decimal: str | None
-    categorical: frozenset[str]
 
 
 @dataclass(frozen=True)

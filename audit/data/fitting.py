@@ -11,8 +11,8 @@ import pandas as pd
 
 from audit.common.errors import InputError, listed
 from audit.data.categorical import Categorical
-from audit.data.dataset import Cells, Dataset
-from audit.data.readers.columns import features, typed_table
+from audit.data.dataset import Dataset
+from audit.data.readers.columns import Cells, features, typed_table
 from audit.data.request import Mask
 from audit.data.split import Split
 

@@ -1,6 +1,8 @@
 """The columns of a table as features: a number, or an input for each category."""
 
 from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,6 @@ from numpy.typing import NDArray
 from audit.common import limits
 from audit.common.errors import Faults, InputError
 from audit.data.categorical import Categorical, check_size
-from audit.data.dataset import Cells
 
 MISSING = ("", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 
@@ -19,6 +20,16 @@ _GROUPED = {
     mark: rf"[-+]?[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+(?:[{mark}]\d+)?"
     for mark, other in (".,", ",.")
 }
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table's feature columns as they were read, and the settings that say how to type them."""
+
+    table: pd.DataFrame
+    path: Path
+    decimal: str | None
+    categorical: frozenset[str]
 
 
 def typed_table(cells: Cells) -> pd.DataFrame:

@@ -9,8 +9,8 @@ import pandas as pd
 from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import DataSettings
 from audit.data.categorical import Categorical, check_once, check_size, normalised
-from audit.data.dataset import Cells, Dataset
-from audit.data.readers.columns import encoded, is_missing, typed_table
+from audit.data.dataset import Dataset
+from audit.data.readers.columns import Cells, encoded, is_missing, typed_table
 from audit.data.readers.frames import read_frame
 from audit.data.readers.labels import read_labels
 
