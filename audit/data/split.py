@@ -34,6 +34,8 @@ class Split:
     classes: tuple[int, ...]
     removed: Indices
     """Held-out rows that the request covers. They are neither validation nor test rows."""
+    deleted: Indices
+    """Rows of earlier deletions that are still in the table. They are on neither side."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,16 @@ def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, R
         "classes" if classes else "clients" if settings.forget.clients else "records"
     )
     rows = np.flatnonzero(validation), np.flatnonzero(test)
-    split = Split(train, forgotten, clients.codes, *rows, kind, classes, removed)
+    split = Split(
+        train,
+        forgotten,
+        clients.codes,
+        *rows,
+        kind,
+        classes,
+        removed,
+        np.flatnonzero(named.deleted),
+    )
     unlearnt = _only_held_out(data, named.rows, train, settings.forget)
     may_be_empty = settings.forget.already_erased
     if unlearnt and not (forgotten.any() or may_be_empty):

@@ -100,6 +100,7 @@ class Experiment:
             diverged_references=max(retrained.diverged, reference.diverged),
             stored_rows=max(int(np.max(block.get("stored_rows", 0))) for block in searched),
             fitted_on_request=any(np.any(block.get("fitted_on_request", 0)) for block in searched),
+            unjudged=max(int(np.max(block.get("unjudged", 0))) for block in searched),
         )
 
     def cost(self) -> Cost:

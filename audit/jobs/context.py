@@ -15,8 +15,10 @@ from audit.data.dataset import Dataset
 from audit.data.split import Split
 from audit.jobs.coin_pool import Pool
 from audit.jobs.environment import Machine
+from audit.jobs.erasure import erasure_of
 from audit.user_code.loading import UserCode
 from unlearners import BaseLearner, Layout, Records, Request
+from unlearners.contents.erasure import Erasure
 from unlearners.probes.evaluation_sets import EvaluationSets
 from unlearners.tasks import Task
 
@@ -88,6 +90,10 @@ class Setup:
         }
         attacked = {"forget": self.request.forget, **samples}
         return EvaluationSets(self.learner, self.untrained, self.request.retain, test, attacked)
+
+    @cached_property
+    def erasure(self) -> Erasure:
+        return erasure_of(self.data, self.split, self.request, self.learner)
 
     @cached_property
     def pool(self) -> Pool:

@@ -2,25 +2,30 @@
 
 import numpy as np
 
-from audit.jobs.context import Setup
+from audit.data.dataset import Dataset
+from audit.data.split import Split
+from unlearners import BaseLearner, Request
 from unlearners.contents.erasure import Erasure
 
 
-def erasure_of(setup: Setup) -> Erasure:
-    data, split = setup.data, setup.split
-    requested = np.concatenate([split.train[split.forgotten], split.removed])
+def erasure_of(data: Dataset, split: Split, request: Request, learner: BaseLearner) -> Erasure:
+    device = str(request.retain.device)
+    requested = np.concatenate([split.train[split.forgotten], split.removed, split.deleted])
     people = data.people[requested]
     # Where a class or some rows are forgotten, a person may stay, and their id with them.
     stays = np.isin(people, data.people[split.train[~split.forgotten]])
     ids = np.where(stays, "", np.array(data.ids.names)[people]).tolist() if data.ids else []
-    rows, test = (data.records(each, None, setup.device) for each in (requested, split.test))
+    earlier = np.isin(requested, split.deleted)
+    was_in_training = earlier if data.held_out is None else earlier & ~data.held_out[requested]
+    rows, test = (data.records(each, None, device) for each in (requested, split.test))
     return Erasure(
-        retain=setup.request.retain,
+        retain=request.retain,
         requested=rows,
-        trained=np.isin(requested, split.train),
+        trained=np.isin(requested, split.train) | was_in_training,
+        earlier=earlier,
         people=people,
         ids=tuple(ids),
-        validation=setup.request.validation,
+        validation=request.validation,
         test=test,
-        learner=setup.learner,
+        learner=learner,
     )

@@ -118,6 +118,10 @@ class Lineage:
         models = tracker.complete(unlearn, setup.layout)
         return models, tracker.measurements() | {f"source/{n}": each for n, each in before.items()}
 
+    def sources(self, setup: Setup, results: Results) -> list[nn.Module]:
+        """The models that the last step was given. Those that are not stored are made again."""
+        return self.parent._models(setup, results)[0]
+
     def _is_stored(self, setup: Setup) -> bool:
         """Storing an estimator, or whatever a user's function returns, would take pickle."""
         keeps_layers = all(step.spec.method.stackable for step in self.steps)

@@ -2,7 +2,6 @@
 
 import json
 import pickletools
-import re
 from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
@@ -14,13 +13,8 @@ from torch import Tensor, nn
 
 from audit.model_files.archives import unread
 from audit.model_files.formats import is_safetensors, read_checkpoint, unwrapped
+from unlearners.contents.harmless import is_harmless
 
-_HARMLESS_NAME = re.compile(
-    r"(.*[_\-/ ])?(epochs?|steps?|iter(ation)?s?|rounds?|version|format|seed|loss|acc(uracy)?\d?"
-    r"|auc|f1|score|metric|lr|rate|momentum|decay|dropout|size|dim|classes|features|layers)_?",
-    re.IGNORECASE,
-)
-_VERSION = re.compile(r"pt|v?\d{1,4}(\.\d{1,3}){0,3}([.+]?(a|b|rc|dev|post|cu|cpu)\d{0,8})*")
 _MOST_SCALARS = 32
 _TORCH_MEMBERS = {
     "data.pkl",
@@ -31,16 +25,6 @@ _TORCH_MEMBERS = {
     ".data/version",
     ".data/serialization_id",
 }
-
-
-def is_harmless(name: object, value: object) -> bool:
-    """A number or version under a name that says what it is, such as `epoch`."""
-    if isinstance(value, Tensor) and value.numel() == 1:
-        value = value.item()
-    is_plain = isinstance(value, int | float) or (
-        isinstance(value, str) and _VERSION.fullmatch(value)
-    )
-    return value is None or bool(is_plain and _HARMLESS_NAME.fullmatch(str(name)))
 
 
 def leftovers(content: bytes, path: Path, network: nn.Module) -> list[Any]:

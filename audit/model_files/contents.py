@@ -17,12 +17,12 @@ import torch
 from torch import Tensor, nn
 
 from audit.jobs.context import Setup
-from audit.jobs.erasure import erasure_of
 from audit.model_files.archives import unread
-from audit.model_files.checkpoints import is_harmless, leftovers
+from audit.model_files.checkpoints import leftovers
 from unlearners.contents.fitted_statistics import Fit, Statistics
 from unlearners.contents.parts import parts
-from unlearners.contents.spare_parts import spare_parts
+from unlearners.contents.searches import stale_searches
+from unlearners.contents.spare_parts import count_spare_parts
 from unlearners.contents.stored_rows import rows_in_model, rows_in_tensors
 from unlearners.contents.stored_words import Texts, ids_in, spelt
 from unlearners.learners.estimator import Fitted
@@ -40,7 +40,7 @@ class Contents:
 
 def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup) -> Contents:
     """`model` is what `load_model` made of `content`. An estimator is retrained once."""
-    erasure = erasure_of(setup)
+    erasure = setup.erasure
     statistics = Statistics(erasure)
     stored, fits = rows_in_model(model, erasure), statistics.fits(model)
     if isinstance(model, Fitted):
@@ -48,10 +48,7 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
         stored |= spelt(Texts(left), model, erasure)
         # A setting is no proof, since the user may have listed it by hand.
         unjudged = len(left) + bool(spelt(Texts(parts(model.estimator)), model, erasure).any())
-        unjudged += sum(
-            not is_harmless(name, value)
-            for name, value in spare_parts(model.estimator, erasure.retrained)
-        )
+        unjudged += count_spare_parts(model, erasure) + stale_searches(model, erasure)
     else:
         left = leftovers(content, path, setup.learner.unwrap(model))
         tensors, width = list(_tensors(left)), prod(erasure.retain.shape)

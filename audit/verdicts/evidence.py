@@ -60,6 +60,8 @@ class MethodEvidence(Part):
     stored_rows: int = 0
     """The most forgotten rows that one of its models still holds."""
     fitted_on_request: bool = False
+    unjudged: int = 0
+    """The most parts that one of its models holds beyond what a model of the learner does."""
 
 
 class Evidence(Part):

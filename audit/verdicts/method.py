@@ -124,6 +124,10 @@ def _obstacles(case: Case) -> Iterator[Reason]:
     yield from evidence.caveats
     if evidence.undeclared_weights:
         yield Reason(cause="undeclared_weights", names=evidence.undeclared_weights)
+    if evidence.unjudged:
+        yield Reason(
+            cause="unjudged_content", detail="method", figures={"parts": evidence.unjudged}
+        )
     if evidence.diverged_runs or evidence.diverged_references:
         counts = {"models": evidence.diverged_runs, "references": evidence.diverged_references}
         yield Reason(cause="diverged", figures={"runs": case.runs, **counts})

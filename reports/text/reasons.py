@@ -139,10 +139,14 @@ _WORDINGS: dict[Cause, _Wording] = {
         "away. Fit every step again on the retained rows.",
     ),
     "unjudged_content": _wording(
-        "the file holds more than the tested model",
+        "it holds more than the tested model",
         "Beside the tested model the file holds {parts:parts}, such as other weights, an "
-        "optimiser’s state, tables or texts. No test speaks for them. Save the model alone, as "
-        "its state dict or as the bare estimator, and certify that file.",
+        "optimiser’s state, tables, texts or the scores of a search that had the requested "
+        "rows. No test speaks for them. Fit every step again, save the model alone, as its state "
+        "dict or as the bare estimator, and certify that file.",
+        method="Its models hold up to {parts:parts} that a retrained model does not, such as the "
+        "old model or the scores of its search for settings. No test of their answers speaks for "
+        "these. Have the method return the new model alone, with every step fitted again.",
     ),
     "undeclared_weights": _wording(
         "the learner starts from undeclared weights",

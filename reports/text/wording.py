@@ -217,7 +217,8 @@ def request_remarks(asked: RequestSummary) -> list[str]:
         (
             asked.deleted_earlier,
             ("row", "rows"),
-            "Deleted earlier, so left out of this audit’s training and not tested",
+            "Deleted earlier, so not trained on or attacked here; only a certified file, or the "
+            "models of your own method, are searched for them",
         ),
         (asked.deleted_not_found, ("id", "ids"), "Deleted earlier, and not found in the data"),
     ]

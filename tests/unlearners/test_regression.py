@@ -6,7 +6,6 @@ import pytest
 
 from audit.common.errors import InputError
 from audit.config.settings import AuditFile
-from audit.jobs.erasure import erasure_of
 from audit.planning.plan import make_plan
 from tests.unlearners.material import run
 from unlearners import complete, train
@@ -49,7 +48,7 @@ def test_a_model_predicts_in_the_units_of_the_target(tmp_path, learner):
 def test_no_method_leaves_the_old_scale_of_the_target(tmp_path, name):
     planned = plan(tmp_path, [name], epochs=3)
     setup, method = planned.setup, planned.specs[-1].method
-    statistics = Statistics(erasure_of(setup))
+    statistics = Statistics(setup.erasure)
     (model,) = complete([method.train(setup.learner, setup.train, setup.request, run())])
     assert statistics.fits(model)[1] is (Fit.RETAINED if method.training else Fit.REQUESTED)
     (model,) = complete([method.unlearn(model, setup.request, setup.learner, run())])

@@ -20,7 +20,7 @@ _MOST_PEOPLE = 16
 class Erasure:
     retain: Records
     requested: Records
-    """Every row of the people who asked, in training or not."""
+    """Every row of the people who asked, now or earlier, in training or not."""
     trained: NDArray[np.bool_] | None = None
     """Which of the requested rows were training rows; all by default."""
     people: NDArray[np.int64] | None = None
@@ -30,6 +30,8 @@ class Erasure:
     validation: Records | None = None
     test: Records | None = None
     learner: BaseLearner | None = None
+    earlier: NDArray[np.bool_] | None = None
+    """Which of the requested rows were deleted before this request; none by default."""
 
     @cached_property
     def retrained(self) -> Any:
@@ -50,7 +52,10 @@ class Erasure:
         everyone = np.ones(len(self.requested), dtype=bool)
         trained = everyone if self.trained is None else self.trained
         people = np.arange(len(everyone)) if self.people is None else self.people
-        each = [people == person for person in np.unique(people)[:_MOST_PEOPLE]]
-        masks = [trained, everyone, ~trained]
-        masks += [trained & mask for mask in (*each, *(~one for one in each))]
+        earlier = ~everyone if self.earlier is None else self.earlier
+        groups = ~earlier, everyone, earlier
+        masks = [mask for group in groups for mask in (group & trained, group, group & ~trained)]
+        for group in ~earlier, earlier:
+            each = [people == person for person in np.unique(people[group])[:_MOST_PEOPLE]]
+            masks += [group & trained & mask for mask in (*each, *(~one for one in each))]
         return list({mask.tobytes(): mask for mask in masks if mask.any()}.values())

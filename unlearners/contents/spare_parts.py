@@ -7,11 +7,18 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from unlearners.contents.erasure import Erasure
+from unlearners.contents.harmless import is_harmless
 from unlearners.contents.parts import is_array, is_estimator, is_fitted, parts
+from unlearners.learners.estimator import Fitted
 
 _SET_BY_VALIDATION = {"feature_names_in_", "n_features_in_"}
 _FITTED_IN_PLACE = {"steps", "transformer_list"}
 _LONGEST_SETTING = 64
+
+
+def count_spare_parts(model: Fitted, erasure: Erasure) -> int:
+    return sum(not is_harmless(*each) for each in spare_parts(model.estimator, erasure.retrained))
 
 
 def spare_parts(estimator: Any, retrained: Any) -> Iterator[tuple[str, Any]]:

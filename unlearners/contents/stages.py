@@ -10,6 +10,7 @@ from scipy import sparse
 
 from unlearners.contents.parts import is_estimator, parts
 
+_MOST_TRIES = 200
 _FIT_ON_ALL_ROWS = {
     "BaseSearchCV",
     "BaseThresholdClassifier",
@@ -84,9 +85,31 @@ def _routed(stage: Stage) -> Iterator[Stage]:
 
 
 def _transformed(step: Any, inputs: Any) -> Any:
+    """The first row stands in for any that the step refuses, and so has never passed on."""
+    if inputs is None:
+        return None
+    if (outputs := _tried(step, inputs)) is not None:
+        return outputs
+    rows = np.arange(np.shape(inputs)[0])
+    if _tried(step, inputs, rows[:1]) is None:
+        return None
+    waiting = np.array_split(rows.copy(), 2)
+    for _ in range(_MOST_TRIES):
+        if not waiting:
+            return _tried(step, inputs, rows)
+        some = waiting.pop()
+        if _tried(step, inputs, some) is None:
+            if len(some) > 1:
+                waiting += np.array_split(some, 2)
+            else:
+                rows[some] = 0
+    return None
+
+
+def _tried(step: Any, inputs: Any, rows: Any = None) -> Any:
     # A step may be an unfitted template, or refuse a category that it never saw.
     with suppress(Exception), np.errstate(all="ignore"):
-        return None if inputs is None else step.transform(inputs)
+        return step.transform(inputs if rows is None else taken(inputs, rows))
     return None
 
 

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -93,13 +95,13 @@ def words_in_estimator(model: Fitted, found: list[Stage], erasure: Erasure) -> M
 def spelt(texts: Texts, model: Fitted, erasure: Erasure, listed: Texts | None = None) -> Mask:
     """Requested rows whose own terms are in these texts, and in none of a retrained model's."""
     table, retained = _table(erasure, model), len(erasure.retain)
-    words = table.select_dtypes(exclude=["number", "bool"])
+    words = _categories(table)
     terms: dict[str, list[int]] = {}
     for name, column in words.items():
         kept = set(column.iloc[:retained].dropna())
         for row, cell in enumerate(column.iloc[retained:]):
             if pd.notna(cell) and cell not in kept:
-                for term in (str(cell), f"{name}_{cell}", *_WORD.findall(str(cell))):
+                for term in (*_spellings(name, cell), *_WORD.findall(str(cell))):
                     terms.setdefault(term, []).append(row)
     for row, each in enumerate(erasure.ids):
         terms.setdefault(each, []).append(row)
@@ -124,10 +126,32 @@ def _held_out_terms(erasure: Erasure, model: Fitted) -> list[Any]:
     table = pd.DataFrame(model.inputs(np.setdiff1d(np.concatenate(rows), erasure.rows)))
     return [
         term
-        for name, column in table.select_dtypes(exclude=["number", "bool"]).items()
+        for name, column in _categories(table).items()
         for cell in column.dropna().unique()
-        for term in (cell, f"{name}_{cell}")
+        for term in _spellings(name, cell)
     ]
+
+
+def _categories(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns of words, and of whole numbers, which may be codes."""
+    fractions = (table.select_dtypes("number").astype(float) % 1 > 0).any()
+    return table.drop(columns=fractions.index[fractions]).select_dtypes(exclude="bool")
+
+
+def _spellings(name: object, cell: object) -> set[str]:
+    """Alone, and as the name of a column of indicators. A code may have been read as a float."""
+    forms = {str(cell)}
+    if isinstance(key := _key(cell), Decimal) and key.adjusted() < 20 and key == round(key):
+        forms |= {f"{round(key)}", f"{round(key)}.0"}
+    return forms | {f"{name}_{form}" for form in forms}
+
+
+def _key(cell: object) -> Decimal | str:
+    """Equal for a code that was read as text, as an integer and as a float."""
+    with suppress(ArithmeticError):
+        if (number := Decimal(str(cell))).is_finite():
+            return number
+    return str(cell)
 
 
 def _table(erasure: Erasure, model: Fitted) -> pd.DataFrame:
@@ -165,7 +189,9 @@ def _learnt(stage: Stage, retained: int) -> Mask:
         table = pd.DataFrame(stage.inputs)
         if table.shape[1] == len(part.categories_):
             for (_, column), known in zip(table.items(), part.categories_, strict=True):
-                found |= _own_terms(column, retained, set(known), lambda cell: [cell])
+                found |= _own_terms(
+                    column, retained, set(map(_key, known)), lambda cell: [_key(cell)]
+                )
     is_learnt = "vocabulary_" in held and held.get("vocabulary") is None
     if is_learnt and hasattr(part, "build_analyzer") and np.ndim(stage.inputs) == 1:
         known = set(part.vocabulary_)
@@ -180,11 +206,14 @@ def _in_booster(stage: Stage, erasure: Erasure, held_out: list[Any]) -> Mask:
     if lists and isinstance(stage.inputs, pd.DataFrame):
         columns = stage.inputs.select_dtypes("category").items()
         for (_, column), known in zip(columns, lists, strict=False):
-            own = _own_terms(column, len(erasure.retain), set(known), lambda cell: [cell])
+            own = _own_terms(
+                column, len(erasure.retain), set(map(_key, known)), lambda cell: [_key(cell)]
+            )
             if own.any() and erasure.retrained is not None:
                 usual = (_pandas_categories(part) for part in parts(erasure.retrained))
                 listed = held_out + [each for held in usual for values in held for each in values]
-                found |= own & ~column.iloc[len(erasure.retain) :].isin(listed).to_numpy()
+                keys = set(map(_key, listed))
+                found |= own & [_key(c) not in keys for c in column.iloc[len(erasure.retain) :]]
     return found
 
 

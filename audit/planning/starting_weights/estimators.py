@@ -37,7 +37,7 @@ def _in_fits(tally: Tally, learner: EstimatorLearner, records: Records, setting:
             model = complete([learner.train(rows, run)])[0]
         return len(rows), learnt_values(learner.unwrap(model), len(rows))
 
-    known = *tally.undeclared, *tally.fixed
+    known = {*tally.undeclared, *tally.fixed}
     one = on_few_rows(fit, records, 0)
     other = one and on_few_rows(fit, records, 1)
     if not (one and other):
@@ -47,7 +47,7 @@ def _in_fits(tally: Tally, learner: EstimatorLearner, records: Records, setting:
         for name, content in (each for key, each in one[1].items() if key in other[1]):
             shared.setdefault(name, []).extend(content)
         tally.names += shared
-        for name in (name for name in shared if not name.startswith(known)):
+        for name in (name for name in shared if name not in known):
             tally.account_for(name, _is_in_files(tally, shared[name]))
 
 

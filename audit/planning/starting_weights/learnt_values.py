@@ -30,7 +30,8 @@ def learnt_values(model: Any, rows: int) -> dict[bytes, Learnt]:
     """By a hash of their content, and named after the outermost estimator's attribute or step."""
     found: dict[bytes, Learnt] = {}
     for path, part in walk(model, type(model).__name__, saved_in):
-        name = ".".join(path.split(".")[: 4 if ".steps." in path else 2])
+        keys = path.split(".")
+        name = ".".join(keys[: 3 if keys[1:2] == ["steps"] else 2])
         for tree in _boosted_trees(part):
             found.setdefault(sha256(tree).digest(), Learnt(name, []))
         if isinstance(part, np.ndarray) and _is_telling_tree(part, rows):
@@ -53,13 +54,13 @@ def _boosted_trees(part: Any) -> list[bytes]:
         return [repr(tree).encode() for tree in trees if "split_gain" in tree]
     if "CatBoost" in kinds and part.is_fitted():
         leaves, counts = part.get_leaf_values(), part.get_tree_leaf_counts()
-        ends = np.cumsum(counts, dtype=int) * (len(leaves) // counts.sum())
+        ends = np.cumsum(counts, dtype=int) * (len(leaves) // int(counts.sum()))
         return [each.tobytes() for each in np.split(leaves, ends[:-1]) if _is_detailed(each)]
     return []
 
 
 def _is_telling_tree(nodes: NDArray[Any], rows: int) -> bool:
-    """Small trees of small samples are often equal. One that counts more rows than it got is not."""
+    """Small trees are often equal by chance, unless they count more rows than the fit got."""
     counts = {"n_node_samples", "count"}.intersection(nodes.dtype.names or ())
     if not counts or len(nodes) < 3:
         return False

@@ -29,6 +29,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+from torch import nn
 
 from audit.jobs.lineage import Lineage, Step
 from audit.jobs.method_spec import MethodSpec
@@ -38,6 +39,7 @@ from audit.model_files.formats import load_model
 from tests.audit.material import plan_of
 from tests.unlearners.material import run
 from unlearners import METHODS, Custom, complete, unlearn
+from unlearners.contents.spare_weights import spare_weights
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -56,8 +58,9 @@ def people(word=None, levels=None):
     return table
 
 
-def setup_of(table, **learner):
+def setup_of(table, deleted=None, categorical=(), **learner):
     data = {"source": table, "label": "y", "id": "id", "split": "part"}
+    data |= {"deleted": deleted, "categorical": list(categorical)}
     forget = {"ids": list(table["id"][:ASKED])}
     return plan_of({"data": data, "forget": forget, "learner": learner}).setup
 
@@ -342,3 +345,103 @@ def test_each_run_of_a_users_method_is_searched_for_old_statistics(function, is_
     step = Step(MethodSpec("own", Custom(function=function), "code"))
     job = probing(setup, Lineage.through(0, "original", step))
     assert job.work(setup, None)["fitted_on_request"].tolist() == [is_stale] * setup.block
+
+
+def as_user(estimator, table, without):
+    """Fitted in the order of the table, on the training rows but for some."""
+    rows = table[:120].drop(index=without)
+    return clone(estimator).fit(rows.drop(columns=["y", "id", "part"]), rows["y"])
+
+
+def test_people_who_were_deleted_earlier_are_searched_for_too():
+    table, asked, earlier = people(), [0, 1, 2], [50, 51]
+    near = make_pipeline(StandardScaler(), NEAR)
+    setup = setup_of(table, ["p050", "p051", "p150"], estimator=near)
+    assert contents(as_user(near, table, asked + earlier), setup) == CLEAN
+    assert contents(as_user(near, table, asked), setup) == Contents(2, True, 0)
+    assert contents(as_user(near, table, earlier), setup) == Contents(ASKED, True, 0)
+    assert contents(as_user(near, table, []), setup) == Contents(ASKED + 2, True, 0)
+
+
+def test_a_row_that_an_encoder_refuses_does_not_hide_the_others():
+    table = people("astronaut")
+    near = make_pipeline(on_columns(OneHotEncoder(), ["job"]), NEAR)
+    setup = setup_of(table, estimator=near)
+    assert contents(as_user(near, table, [0, 1, 2]), setup) == CLEAN
+    assert contents(as_user(near, table, [0]), setup).stored_rows == 2
+
+
+def as_coded_dummies(table):
+    return pd.get_dummies(table, columns=["city"])
+
+
+@pytest.mark.parametrize("categorical", [[], ["city"]])
+@pytest.mark.parametrize(
+    "step",
+    [
+        on_columns(OneHotEncoder(handle_unknown="ignore"), ["city"]),
+        FunctionTransformer(as_coded_dummies),
+    ],
+    ids=["encoder", "dummies"],
+)
+def test_a_persons_own_code_is_found_whether_it_was_read_as_text_or_number(step, categorical):
+    table = people().assign(city=[99998, *np.resize([10115, 20095], 159)])
+    setup = setup_of(table, None, categorical, estimator=linear(step))
+    assert contents(as_user(linear(step), table, [0, 1, 2]), setup) == CLEAN
+    assert contents(as_user(linear(step), table, []), setup).stored_rows == 1
+
+
+SEARCH = GridSearchCV(LogisticRegression(), {"C": [0.01, 1]}, cv=2, scoring="neg_log_loss")
+
+
+@pytest.mark.parametrize(
+    "search", [SEARCH, GridSearchCV(ensemble.ExtraTreesClassifier(2), {"max_depth": [1, 3]}, cv=2)]
+)
+def test_a_search_that_was_scored_with_requested_rows_is_unjudged(search):
+    table, setup = people(), setup_of(people(), estimator=search)
+    new, old = as_user(search, table, [0, 1, 2]), as_user(search, table, [])
+    assert contents(new, setup) == CLEAN
+    old.best_estimator_ = new.best_estimator_
+    assert contents(old, setup) == Contents(0, False, 1)
+
+
+def keep_for_rollback(model, retain, forget, validation):
+    (new := clone(model).fit(*retain)).previous_ = model
+    return new
+
+
+def refit_the_best(model, retain, forget, validation):
+    model.best_estimator_.fit(*retain)
+
+
+@pytest.mark.parametrize("function", [keep_for_rollback, refit_the_best, refit_all])
+def test_each_run_of_a_users_method_is_searched_for_what_a_retrained_model_lacks(function):
+    setup = setup_of(people(), estimator=SEARCH)
+    step = Step(MethodSpec("own", Custom(function=function), "code"))
+    found = probing(setup, Lineage.through(0, "original", step)).work(setup, None)["unjudged"]
+    assert (found > 0).tolist() == [function is not refit_all] * setup.block
+
+
+def test_a_network_that_keeps_old_weights_on_the_side_holds_more_than_was_tested(network):
+    setup, *states = network
+    new, old = (deepcopy(setup.untrained) for _ in states)
+    for model, state in zip((new, old), states, strict=True):
+        model.load_state_dict(state)
+
+    def spare(name, value):
+        (model := Beside()).network = deepcopy(new)
+        (original := Beside()).network = old
+        setattr(model, name, value)
+        return spare_weights(model, original, setup.request.retain)
+
+    assert spare("previous", deepcopy(old))
+    assert spare("previous", deepcopy(new))
+    assert spare("backup", {name: each.half() for name, each in old.state_dict().items()})
+    assert not spare("losses", np.linspace(1, 2, 9))
+    assert not spare("network", nn.Sequential(deepcopy(old), nn.Softmax(1)))
+    assert not spare("network", nn.Sequential(deepcopy(new), nn.Linear(2, 2)))
+
+
+class Beside(nn.Module):
+    def forward(self, inputs):
+        return self.network(inputs)

@@ -1,6 +1,5 @@
 """An estimator that builds on an earlier model is found, however that model reaches it."""
 
-import os
 import sys
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -59,7 +58,7 @@ def booster(library):
 MODELS = {
     "forest": lambda: ensemble.RandomForestClassifier(20, max_depth=1, random_state=0),
     "histogram": lambda: ensemble.HistGradientBoostingClassifier(max_iter=3),
-    "linear": lambda: make_pipeline(StandardScaler(), LogisticRegressionCV(7, cv=2)),
+    "linear": lambda: make_pipeline(StandardScaler(), LogisticRegressionCV(Cs=7, cv=2)),
     "network": lambda: MLPClassifier(4, max_iter=2, random_state=0),
     "seeded features": lambda: make_pipeline(
         QuantileTransformer(n_quantiles=8),
@@ -93,7 +92,7 @@ def test_a_booster_that_continues_from_a_file_is_found():
     booster("xgboost").fit(X, Y).save_model("models/last.json")
 
     def continued(x, y):
-        return booster("xgboost").fit(x, y, xgb_model=os.sep.join(["models", "last.json"]))
+        return booster("xgboost").fit(x, y, xgb_model=str(Path("models", "last.json")))
 
     assert undeclared(continued) == ["Own.model_", "models/last.json"]
     assert not undeclared(continued, starts_from="models")

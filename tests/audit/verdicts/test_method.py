@@ -79,6 +79,7 @@ def claim(epsilon, **more):
         (case(traces=traces(unchanged=True)), "inconclusive", ["lapses"]),
         (case(undeclared_weights=["0.weight"]), "inconclusive", ["undeclared_weights"]),
         (case(undeclared_weights=["w"], claim=claim(0)), "inconclusive", ["undeclared_weights"]),
+        (case(unjudged=1, claim=claim(0)), "inconclusive", ["unjudged_content"]),
         (case(fitted_on_request=True, claim=claim(0)), "failed", ["fitted_on_request"]),
         (case(diverged_runs=1), "inconclusive", ["diverged"]),
         (case(diverged_references=1, claim=claim(0)), "inconclusive", ["diverged"]),
