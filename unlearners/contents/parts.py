@@ -76,7 +76,10 @@ def saved_in(part: Any) -> list[Named]:
         return _unnamed(sorted(part, key=repr))
     if isclass(part) or ismodule(part) or isroutine(part) or sparse.issparse(part):
         return []
-    state = part.__getstate__()
+    try:
+        state = part.__getstate__()
+    except Exception:  # Such as a parametrised layer, which refuses to be pickled.
+        state = getattr(part, "__dict__", None)
     return (
         list(state.items()) if isinstance(state, dict) else [] if state is None else [("", state)]
     )

@@ -1,5 +1,6 @@
 """What an estimator knows before it is fitted: the parts of it that cloning does not reset."""
 
+import dis
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
@@ -90,14 +91,24 @@ def _inside(value: object) -> Iterator[Named]:
 
 
 def _referred_to(code: CodeType, scope: dict[str, object]) -> Iterator[tuple[str, object]]:
-    scopes = [scope]
-    for each in scopes:  # It grows by the user's modules that the code names, as in `module.name`.
-        for name in code.co_names:
-            value = each.get(name, sys.modules.get(name) if each is scope else None)
-            if not isinstance(value, ModuleType):
-                yield from [] if value is None else [(name, value)]
-            elif _is_users_module(value) and not any(vars(value) is known for known in scopes):
-                scopes.append(vars(value))
+    """Its globals, and what it takes from the user's other modules, as in `registry.model`."""
+    value: object = None
+    imported: ModuleType | None = None
+    for step in dis.get_instructions(code):
+        name = step.argval
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            value = scope.get(name)
+        elif step.opname == "IMPORT_NAME":
+            value = imported = sys.modules.get(name)
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"):
+            owner = imported if step.opname == "IMPORT_FROM" else value
+            is_users = isinstance(owner, ModuleType) and _is_users_module(owner)
+            value = vars(owner).get(name) if is_users else None
+        elif step.opname != "EXTENDED_ARG":  # A local may be a module that the function imported.
+            is_local = step.opname.startswith("LOAD_FAST") and name in code.co_names
+            value = sys.modules.get(name) if is_local else None
+        if value is not None:
+            yield str(name), value
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _referred_to(constant, scope)

@@ -437,6 +437,8 @@ def test_a_network_that_keeps_old_weights_on_the_side_holds_more_than_was_tested
     assert spare("previous", deepcopy(old))
     assert spare("previous", deepcopy(new))
     assert spare("backup", {name: each.half() for name, each in old.state_dict().items()})
+    assert spare("previous", nn.utils.parametrizations.weight_norm(nn.Linear(4, 4)))
+    assert not spare("network", torch.jit.script(nn.Sequential(nn.Linear(4, 2))))
     assert not spare("losses", np.linspace(1, 2, 9))
     assert not spare("network", nn.Sequential(deepcopy(old), nn.Softmax(1)))
     assert not spare("network", nn.Sequential(deepcopy(new), nn.Linear(2, 2)))

@@ -107,3 +107,11 @@ def test_a_compressed_teacher_is_found_though_the_model_does_not_keep_it(ending)
 def test_a_teacher_that_another_module_has_loaded_is_found():
     registry.CURRENT = LogisticRegression().fit(X, Y)
     assert undeclared(lambda x, y: registry.CURRENT.predict(x)) == ["Own.make.CURRENT"]
+
+
+model = LogisticRegression().fit(X, Y)
+
+
+def test_a_fitted_global_that_only_shares_an_attributes_name_is_left_alone():
+    assert not undeclared(lambda x, y: SimpleNamespace(model=clone(MODELS["forest"]())).model)
+    assert undeclared(lambda x, y: model.predict(x)) == ["Own.make.model"]
