@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 from torch import nn
@@ -42,6 +42,13 @@ class Custom(Method):
         if self.delta is not None and self.epsilon is None:
             raise ValueError("delta is set without epsilon; declare both, or neither")
         return self
+
+    def with_settings(self, values: dict[str, Any]) -> Self:
+        """Those that are not ours go to the function."""
+        ours = set(Custom.model_fields) - {"function", "arguments"}
+        arguments = self.arguments | {name: values[name] for name in values if name not in ours}
+        own = {name: values[name] for name in values if name in ours}
+        return super().with_settings(own | {"arguments": arguments})
 
     def calibrated(
         self, learner: BaseLearner, request: Request, epsilon: float, delta: float

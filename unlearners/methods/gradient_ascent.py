@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.descent import Descent, Pass
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.records import Request
 from unlearners.run import Run
 from unlearners.tasks.base import RecordLoss
@@ -19,6 +20,9 @@ class GradientAscent(Descent):
 
     epochs: PositiveInt = 5
     learning_rate: PositiveFloat = 1e-4
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {"epochs": logarithmic(1, 30), "learning_rate": logarithmic(1e-4, 1.0)}
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

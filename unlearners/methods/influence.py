@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from unlearners.gradients import flat_parameters, loss_gradient, set_parameters
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -34,6 +35,9 @@ class Influence(Central):
     """The most Hessian-vector products."""
     hessian_records: PositiveInt = 1024
     """The Hessian is that of a sample of this many retained records."""
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {"damping": logarithmic(1e-4, 1.0), "iterations": logarithmic(3, 60)}
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

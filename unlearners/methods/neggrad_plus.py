@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.descent import Descent, Pass
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.records import Request
 from unlearners.run import Run
 from unlearners.tasks.base import RecordLoss
@@ -22,6 +23,12 @@ class NegGradPlus(Descent):
     momentum: float = Field(0.0, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 0.0
     batch_size: int = Field(128, ge=2)
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return super().search_space(learner) | {
+            "learning_rate": logarithmic(0.01, 5.0),
+            "beta": [0.8, 0.9, 0.95, 0.99, 0.999],
+        }
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

@@ -13,6 +13,7 @@ from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Noisy
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.records import Records, Request
 from unlearners.run import Run, torch_seeded
 
@@ -64,6 +65,9 @@ class NoisyFinetune(Noisy, FineTuning):
                 "no stored statistic survives; give the learner that trained the model"
             )
         return errors
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return super().search_space(learner) | {"gradient_norm": logarithmic(0.1, 10.0)}
 
     def aimed(self, learner: BaseLearner, request: Request) -> Self:
         steps = self.model_norm / (self.step_size * self.gradient_norm)

@@ -6,6 +6,7 @@ from torch import nn
 
 from unlearners.gradients import by_parameter, loss_gradient
 from unlearners.learners.base import BaseLearner
+from unlearners.methods.base.search_space import Range, SearchSpace
 from unlearners.methods.relabel import Relabel
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -20,6 +21,9 @@ class SalUn(Relabel):
     learning_rate: PositiveFloat = 0.013
     ratio: float = Field(0.5, gt=0, le=1)
     """The share of all weights that may move."""
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return super().search_space(learner) | {"ratio": Range(low=0.1, high=1.0)}
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from unlearners.inference import logits
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.descent import Descent, Pass
+from unlearners.methods.base.search_space import SearchSpace, lengths, logarithmic
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.tasks.classification import CrossEntropy
@@ -33,6 +34,12 @@ class Scrub(Descent):
     gamma: NonNegativeFloat = 0.99
     """On retained records, the weight of the cross-entropy."""
     temperature: PositiveFloat = 4.0
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return super().search_space(learner) | {
+            "forget_epochs": lengths(learner, least=0),
+            "alpha": logarithmic(1e-3, 1.0),
+        }
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

@@ -16,6 +16,7 @@ from unlearners.guarantee import Guarantee
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.own_training import PUBLIC, OwnTraining, WithAuxiliaryState
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.training.batches import Batches
@@ -57,6 +58,9 @@ class SISA(OwnTraining):
     @property
     def training(self) -> dict[str, Any]:
         return {"method": "sisa"} | self.model_dump(include={"shards", "slices", "steps"})
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {"shards": logarithmic(2, 16), "slices": logarithmic(1, 8)}
 
     def calibrated(
         self, learner: BaseLearner, request: Request, epsilon: float, delta: float

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from unlearners.gradients import flat_gradient, flat_parameters, set_parameters
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.records import Records, Request
 from unlearners.run import Run
 
@@ -22,6 +23,9 @@ class SSD(Central):
     """The paper's λ; smaller dampens more."""
     batch_size: PositiveInt | None = None
     """The learner's by default. Importances depend on it."""
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {"alpha": logarithmic(1.0, 100.0), "dampening": logarithmic(0.1, 100.0)}
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

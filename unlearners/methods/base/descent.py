@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
+from unlearners.methods.base.search_space import SearchSpace, lengths, logarithmic
 from unlearners.records import Records
 from unlearners.run import Run
 from unlearners.training.batches import Batches
@@ -34,6 +35,9 @@ class Descent(Central):
     momentum: float = Field(0.9, ge=0, lt=1)
     weight_decay: NonNegativeFloat = 5e-4
     batch_size: int = Field(256, ge=2)
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {"epochs": lengths(learner), "learning_rate": logarithmic(1e-3, 2.0)}
 
     def batches(self, records: Records, learner: BaseLearner, run: Run, epochs: int = 1) -> Batches:
         return Batches(records, epochs, self.batch_size, learner.augment, run.seed())

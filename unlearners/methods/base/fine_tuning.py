@@ -11,6 +11,7 @@ from torch import nn
 from unlearners.inference import balanced_accuracy, correct, logits
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Method
+from unlearners.methods.base.search_space import SearchSpace, lengths, logarithmic
 from unlearners.records import Records, Request
 from unlearners.run import Run
 from unlearners.training.weights import Weights
@@ -30,6 +31,13 @@ class FineTuning(Method):
     """The learner's by default."""
     target_accuracy: float | None = Field(None, gt=0, le=1)
     """Stop once the retained classes of the validation records reach this balanced accuracy."""
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        rate = learner.learning_rate
+        return {
+            learner.unit: lengths(learner, least=int(self.default_share > 0)),
+            "learning_rate": logarithmic(rate / 2, 16 * rate),
+        }
 
     def validation_errors(
         self, learner: BaseLearner, model: nn.Module, request: Request

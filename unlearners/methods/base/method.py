@@ -8,6 +8,7 @@ from torch import nn
 
 from unlearners.guarantee import Guarantee, Reference
 from unlearners.learners.base import BaseLearner
+from unlearners.methods.base.search_space import SearchSpace
 from unlearners.networks.layers import refit_scalers
 from unlearners.records import Records, Request
 from unlearners.run import Run
@@ -65,6 +66,15 @@ class Method(Settings):
         Settings that are set stay. Raises `ValueError` for a tolerance that it cannot aim at.
         """
         return self
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        """What tuning may change. Nothing that a proof's target or the reference depends on."""
+        return {}
+
+    def with_settings(self, values: dict[str, Any]) -> Self:
+        """Raises `ValidationError` for values that it does not take."""
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.model_validate(given | values)
 
     def filled(self, **values: Any) -> Self:
         """With these values in those settings that are still open."""

@@ -19,6 +19,7 @@ from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Budgeted
 from unlearners.methods.base.own_training import PUBLIC
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.records import Records, Request
 from unlearners.run import Run
 
@@ -76,6 +77,13 @@ class DPSGD(Budgeted):
             "clipping would not bound one record's gradient in this network; its layers must be "
             "known to Opacus, run once, share no parameter, and neither mix nor store records"
         ]
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {
+            "steps": logarithmic(1, 2 * learner.epochs),
+            "max_grad_norm": logarithmic(0.1, 10.0),
+            "learning_rate": logarithmic(0.01, 10.0),
+        }
 
     def aimed(self, learner: BaseLearner, request: Request) -> Self:
         rate, method = self.sampling_rate, super().aimed(learner, request)

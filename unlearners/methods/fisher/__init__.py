@@ -8,6 +8,7 @@ from unlearners.federated.server import select
 from unlearners.inference import output_layer, trace
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.methods.fisher.information import fisher_sums
 from unlearners.records import Request
 from unlearners.run import Run
@@ -29,6 +30,9 @@ class Fisher(FineTuning):
     """The noise's variance is proportional to it."""
     reset_classes: bool = True
     """Switch it off to see what the noise does alone."""
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return super().search_space(learner) | {"alpha": logarithmic(1e-8, 1e-3)}
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run

@@ -17,6 +17,7 @@ from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import settled
 from unlearners.methods.base.noisy import Budgeted
 from unlearners.methods.base.own_training import PUBLIC
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.methods.newton.objective import Objective, residual_bound, sensitivity
 from unlearners.records import Records, Request
 from unlearners.run import Run, torch_seeded
@@ -71,6 +72,9 @@ class Newton(Budgeted):
                 'network = "logistic" for the learner, or for this method alone'
             )
         return errors
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return {"regularisation": logarithmic(1e-3, 100.0)}
 
     def aimed(self, learner: BaseLearner, request: Request) -> Self:
         method = super().aimed(learner, request)

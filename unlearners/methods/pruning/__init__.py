@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.fine_tuning import FineTuning
+from unlearners.methods.base.search_space import SearchSpace, logarithmic
 from unlearners.methods.pruning.client import upload
 from unlearners.methods.pruning.layers import prunable_layers
 from unlearners.methods.pruning.server import channel_scores, prune_highest
@@ -30,6 +31,9 @@ class Pruning(FineTuning):
     """The share of all channels that is pruned for each class."""
     selection: Literal["tf_idf", "random"] = "tf_idf"
     """Random channels are a control."""
+
+    def search_space(self, learner: BaseLearner) -> SearchSpace:
+        return super().search_space(learner) | {"ratio": logarithmic(0.01, 0.5)}
 
     def validation_errors(
         self, learner: BaseLearner, model: nn.Module, request: Request
