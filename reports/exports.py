@@ -47,6 +47,7 @@ def _record(method: MethodFindings, findings: Findings) -> dict[str, object]:
         "training_seconds": method.cost.training_seconds,
         "rank": wording.rank(method, findings).replace("–", " to "),  # 1–2 would become a date.
         "on_front": method.name in front(findings),
+        **_spread("memory_distance", method.memory_distance),
     }
 
 
@@ -68,13 +69,13 @@ def _spread(name: str, interval: Interval | None) -> dict[str, float | None]:
 def comparison_latex(findings: Findings) -> bytes:
     """A `tabular` for the booktabs package."""
     gate = utility.gate_title(findings.task).translate(_LATEX)
-    titles = r"$\varepsilon \geq$", r"$\varepsilon \leq$", "Distance", gate, "Seconds"
+    titles = r"$\varepsilon \geq$", r"$\varepsilon \leq$", "Memory", "Distance", gate, "Seconds"
     header = " & ".join(["Method", "Verdict", *titles, "Rank"])
     rows = [
         " & ".join(formats.escaped(cell).translate(_LATEX) for cell in _cells(method, findings))
         for method in findings.methods
     ]
-    lines = [r"\begin{tabular}{llrrrrrl}", r"\toprule", rf"{header} \\", r"\midrule"]
+    lines = [r"\begin{tabular}{llrrrrrrl}", r"\toprule", rf"{header} \\", r"\midrule"]
     lines += [*(rf"{row} \\" for row in rows), r"\bottomrule", r"\end{tabular}", ""]
     return "\n".join(lines).encode()
 
@@ -85,6 +86,7 @@ def _cells(method: MethodFindings, findings: Findings) -> list[str]:
         method.verdict,
         formats.lower(method.epsilon_lower),
         wording.proven(method),
+        wording.memory_distance(method),
         wording.distance(method),
         utility.gated(findings.task, method.gated_utility),
         wording.seconds(method),

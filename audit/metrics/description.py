@@ -5,13 +5,14 @@ from numpy.typing import ArrayLike
 
 from attacks import Outputs
 from audit.metrics.diagnostics import diagnose
-from audit.metrics.distance import distance_from_retraining
+from audit.metrics.distance import distance_from_retraining, memory_distance
 from audit.metrics.exposure import exposure, summarise
 from reports.findings import Diagnostics, Exposure, Interval, Part
 
 
 class Description(Part):
     distance: Interval | None
+    memory_distance: Interval | None
     diagnostics: Diagnostics | None
     exposure: Exposure
     people: dict[str, list[bool | int | float]]
@@ -35,6 +36,9 @@ def describe_outputs(
     table = exposure(unlearned, reference, people, delta, confidence)
     return Description(
         distance=distance_from_retraining(unlearned, retrained, original, confidence)
+        if original
+        else None,
+        memory_distance=memory_distance(unlearned, reference, original, retrained, confidence)
         if original
         else None,
         diagnostics=_diagnostics(unlearned, retrained, original, confidence),

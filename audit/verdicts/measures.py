@@ -7,7 +7,7 @@ from audit.verdicts.evidence import StoredScores, arrays
 from audit.verdicts.method import Case, judge
 from reports.findings import Assessment, BoundCurve, Interval, TaskSummary
 
-DESCRIBED = frozenset({"distance", "diagnostics", "exposure"})
+DESCRIBED = frozenset({"distance", "memory_distance", "diagnostics", "exposure"})
 """The fields of an assessment that the evidence does not give."""
 
 
@@ -46,6 +46,7 @@ def assess(case: Case, control: Case | None, described: Description | None = Non
         if scores
         else None,
         distance=described and described.distance,
+        memory_distance=described and described.memory_distance,
         attacks=describe.describe_attacks(scores, *levels) if scores else [],
         diagnostics=described and described.diagnostics,
         exposure=described and described.exposure,

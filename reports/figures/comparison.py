@@ -81,16 +81,18 @@ def _proofs(axes: Axes, methods: Sequence[Assessment]) -> Sequence[Artist]:
 
 
 def distances(findings: Findings) -> Picture:
-    """Distance and lost accuracy together, since a wrecked model can be close in one only."""
+    """Memory and lost accuracy together, since a wrecked model can be close in one only."""
     methods, said = findings.methods, utility.words(findings.task)
     scale, unit = utility.loss_scale(findings.task), utility.loss_units(findings.task)[1]
     left = _left(methods)
     width = (canvas.WIDTH - left - 11) / 2
     with canvas.canvas(canvas.rows_height(len(methods))) as figure:
         near = canvas.panel(figure, left, width, top=5.5)
-        _intervals(near, [method.distance for method in methods], scale=1)
+        _intervals(near, [method.memory_distance for method in methods], scale=1)
+        plain = {row: m.distance.value for row, m in enumerate(methods) if m.distance}
+        near.plot(list(plain.values()), list(plain), "x", color=GREY, zorder=1)
         near.axvline(1, color=GREY, linestyle=":", linewidth=0.9)
-        near.set(title="Distance from retraining", xlabel="0 is retraining, 1 is no unlearning")
+        near.set(title="Memory distance", xlabel="1 is no unlearning; × is from plain retraining")
         canvas.label_rows(near, methods)
 
         lost = canvas.panel(figure, left + width + 8, width, top=5.5)
@@ -100,8 +102,8 @@ def distances(findings: Findings) -> Picture:
         canvas.as_rows(lost, len(methods))
         return canvas.export(
             figure,
-            f"Distance from retraining and {said.lost.lower()} for each method, with intervals. "
-            f"The tables of this section give the values. {wording.closest(findings)}",
+            f"Memory distance and {said.lost.lower()} for each method, with intervals. "
+            f"The tables of this section give the values. {wording.leaders(findings)}",
         )
 
 

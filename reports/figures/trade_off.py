@@ -1,4 +1,4 @@
-"""Closeness to retraining against cost, and accuracy against deletion capacity."""
+"""Memory against cost, and accuracy against deletion capacity."""
 
 from collections.abc import Sequence
 
@@ -34,14 +34,14 @@ def trade_off(findings: Findings) -> Picture:
         axes.margins(0.08, 0.12)
         low, high = np.log10(axes.get_xlim())
         axes.set_xlim(10 ** np.floor(low), 10 ** np.ceil(high))  # So that two ticks are labelled.
-        axes.set(xlabel="Seconds per request (log scale)", ylabel="Distance from retraining")
-        return canvas.export(figure, f"Distance against time. {wording.trade_off(findings)}")
+        axes.set(xlabel="Seconds per request (log scale)", ylabel="Memory distance")
+        return canvas.export(figure, f"Memory against time. {wording.trade_off(findings)}")
 
 
 def _point(axes: Axes, method: MethodFindings, number: str, *, filled: bool) -> None:
-    if method.distance is None:
+    if method.memory_distance is None:
         return
-    seconds, distance = max(method.cost.seconds, _SHORTEST_TIME), method.distance
+    seconds, distance = max(method.cost.seconds, _SHORTEST_TIME), method.memory_distance
     span = [max(end, _SHORTEST_TIME) for end in method.cost.seconds_range]
     axes.plot(span, [distance.value] * 2, [seconds] * 2, [distance.low, distance.high], color=GREY)
     axes.plot(seconds, distance.value, "o", ms=10, color=NAVY, mfc=NAVY if filled else "white")

@@ -130,7 +130,7 @@ class Assessment(Part):
     """The reference of the bound that decides."""
     epsilon_lower: float | None
     """Null unless the runs are independent trials: see `match`, or the cause `not_independent`.
-    Every other figure of the attacks is then null or empty too, and so is the distance."""
+    Every other figure of the attacks is then null or empty too, and so are the distances."""
     epsilon_ceiling: float | None
     epsilon_proven: float | None
     """Null unless our own accountant proves it, for this reference and at no larger δ."""
@@ -153,6 +153,9 @@ class Assessment(Part):
     distance: Interval | None
     """From plain retraining on the forgotten records: 0 is retraining, 1 is no unlearning.
     It does not saturate. Null where the request leaves no trace to scale by, or runs diverged."""
+    memory_distance: Interval | None = None
+    """The same from `reference`, so without what the method does to every model. Format 1 has it
+    only where the reference is plain retraining."""
     attacks: list[AttackFindings]
     diagnostics: Diagnostics | None
     exposure: Exposure | None
@@ -165,7 +168,7 @@ class Assessment(Part):
     def epsilon_against_retraining(self) -> float | None:
         return self.against_retraining.epsilon_lower if self.against_retraining else None
 
-    @field_validator("distance", "diagnostics", "exposure")
+    @field_validator("distance", "memory_distance", "diagnostics", "exposure")
     @classmethod
     def _only_beside_a_bound(cls, figure: object, info: ValidationInfo) -> object:
         """These come from the outputs, and count each run as a trial just as the bound does."""

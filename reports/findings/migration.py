@@ -42,6 +42,9 @@ def migrated_findings(stored: Any) -> Any:
     certificates = _records([findings.get("certificate")])
     for judged in (*_records(findings.get("methods")), *certificates):
         _keep_as_issued(judged.get("reasons"))
+    for method in _records(findings.get("methods")):
+        if method.get("reference") == "retraining" and "distance" in method:
+            method["memory_distance"] = method["distance"]
     for certificate in certificates:
         certificate["basis"] = "receipt" if certificate.get("verdict") == "proven" else "tests"
         if certificate.get("receipt") == "matches":

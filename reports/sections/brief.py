@@ -24,7 +24,7 @@ _METHOD, _VERDICT = Column("Method", 1, "left"), Column("Verdict", None, "left")
 def of_methods(findings: Findings) -> list[Block]:
     remarks = [explanations.control(findings), *explanations.memory(findings)]
     if ranks(findings):
-        remarks.append(wording.closest(findings))
+        remarks.append(wording.leaders(findings))
     tested = attacked(findings)
     return [
         Callout(wording.headlines(findings)),
@@ -109,7 +109,8 @@ def _comparison(findings: Findings) -> Table:
     rows: list[list[Cell]] = [
         [
             Name(method.name + ("*" if method.name in best else "")),
-            wording.distance(method),
+            wording.memory_distance(method),
+            formats.estimate(method.distance.value) if method.distance else formats.ABSENT,
             utility.gated(task, method.gated_utility),
             formats.measurement(method.cost.seconds),
             str(ranks(findings).get(method.name, formats.ABSENT)),
@@ -119,8 +120,8 @@ def _comparison(findings: Findings) -> Table:
     key = (
         f"Tolerance: {wording.criteria(findings)}. The ceiling is the most that these runs can "
         f"show; ε ≤ is by proof. Forget and Test are {said.plural}; {said.title} is on "
-        f"{said.gated_on}. Distance: 0 is retraining, 1 is no unlearning. * is on the trade-off "
-        "front."
+        f"{said.gated_on}. Memory is the distance from the method’s own reference, and Plain "
+        "that from plain retraining; 1 is no unlearning. * is on the trade-off front."
     )
-    titles = "Distance", utility.gate_title(task), "Seconds", "Rank"
+    titles = "Memory", "Plain", utility.gate_title(task), "Seconds", "Rank"
     return Table([_METHOD, *map(Column, titles)], rows, key)

@@ -1,4 +1,4 @@
-"""The methods side by side: bounds, distance from retraining, accuracy and cost."""
+"""The methods side by side: bounds, memory, accuracy and cost."""
 
 from collections.abc import Sequence
 
@@ -60,7 +60,7 @@ def _name(method: MethodFindings) -> Name:
 
 
 def _bounds(findings: Findings) -> Table:
-    titles = "Runs", "Lower bound", "Ceiling", "Proven ε", "Against retraining", "Memory"
+    titles = "Runs", "Lower bound", "Ceiling", "Proven ε", "Against retraining", "Memory ε"
     rows: list[list[Cell]] = [
         [
             _name(method),
@@ -87,10 +87,12 @@ def _bounds(findings: Findings) -> Table:
 def _distance(findings: Findings) -> list[Block]:
     confidence = formats.setting_percent(findings.criteria.confidence)
     task, said = findings.task, utility.words(findings.task)
-    titles = "Distance", f"{said.lost} ({utility.loss_units(task)[0]})", "Rank, or why none"
+    lost = f"{said.lost} ({utility.loss_units(task)[0]})"
+    titles = "Memory distance", "From plain retraining", lost, "Rank, or why none"
     rows: list[list[Cell]] = [
         [
             _name(method),
+            wording.memory_distance(method),
             wording.distance(method),
             utility.loss(task, method.utility_loss),
             wording.rank(method, findings),
@@ -98,18 +100,20 @@ def _distance(findings: Findings) -> list[Block]:
         for method in findings.methods
     ]
     return [
-        Heading("Distance from retraining", level=2),
+        Heading("Memory and ranks", level=2),
         Paragraph(
-            "The distance grades how far a method’s average predictions on the forgotten rows lie "
-            "from plain retraining’s. It has no ceiling and decides no verdict. "
-            f"{wording.closest(findings)}",
+            "The memory distance grades how far a method’s average predictions on the forgotten "
+            "rows lie from its own reference’s. The distance from plain retraining also counts "
+            "what the method does to any model. Neither has a ceiling or decides a verdict. "
+            f"{wording.leaders(findings)}",
             introduces=True,
         ),
         Figure([distances(findings)], f"Estimates with their {confidence} intervals."),
         Table(
             [_METHOD, *(Column(title, 1.5) for title in titles)],
             rows,
-            note="Methods whose intervals overlap tie, so a rank may be a range. A method that "
+            note="Where intervals overlap the next figure decides, and a rank may be a range. "
+            "A method that "
             f"stopped early or failed on {said.noun} is not ranked. There is no distance where the "
             "request left no trace to scale by, or runs were too few, not independent or "
             "diverged.",

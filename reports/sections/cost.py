@@ -51,14 +51,14 @@ def _trade_off(findings: Findings) -> list[Block]:
     rows: list[list[Cell]] = [
         [
             Name(method.name, method.verdict),
-            wording.distance(method),
+            wording.memory_distance(method),
             utility.gated(findings.task, method.gated_utility),
             wording.seconds(method),
         ]
         for method in contending
     ]
     said, gate = utility.words(findings.task), utility.gate_title(findings.task)
-    columns = [Column("Method", 1, "left"), *map(Column, ("Distance", gate, "Seconds"))]
+    columns = [Column("Method", 1, "left"), *map(Column, ("Memory distance", gate, "Seconds"))]
     note = (
         f"{said.title} is on {said.gated_on}. Seconds show their range over blocks of seeds; times "
         "within a factor of 1.5 count as alike. Methods that cannot be ranked are left out."

@@ -169,7 +169,7 @@ def _reading(findings: Findings) -> str:
         if methods
     ]
     if ranks(findings):
-        sentences.append(wording.closest(findings))
+        sentences.append(wording.leaders(findings))
     return " ".join(sentences)
 
 

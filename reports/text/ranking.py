@@ -1,6 +1,7 @@
-"""Which methods came closer to retraining, as far as their intervals can tell."""
+"""The order of methods: by verdict, then by memory, accuracy and time, as far as intervals tell."""
 
 from dataclasses import dataclass
+from math import inf
 
 from reports.findings import (
     CONTROL,
@@ -10,7 +11,16 @@ from reports.findings import (
     Findings,
     Interval,
     MethodFindings,
+    Verdict,
 )
+
+SUPPORTED: tuple[Verdict, ...] = "proven", "passed"
+ALIKE_TIMES = 1.5
+"""Times within this factor count as alike."""
+
+_VERDICTS = (*SUPPORTED, "inconclusive", "failed")
+
+Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -60,46 +70,59 @@ def why_unranked(method: MethodFindings) -> str | None:
         return "stopped early"
     if has_cause(method, "accuracy_loss"):
         return "lost accuracy"
-    return "no distance" if method.distance is None else None
+    has_place = method.memory_distance or method.verdict in SUPPORTED
+    return None if has_place else "no distance"
 
 
 def ranks(findings: Findings) -> dict[str, Rank]:
     """The rank of each method that may be ranked, by name. One without a rival has none."""
-    distances = {m.name: m.distance for m in findings.methods if m.distance and not why_unranked(m)}
-    field = list(distances.values())
+    field = {m.name: _standing(m) for m in findings.methods if not why_unranked(m)}
     if len(field) < 2:
         return {}
-    return {name: _rank(distance, field) for name, distance in distances.items()}
+    return {
+        name: Rank(
+            best=1 + sum(_precedes(other, own) for other in field.values()),
+            worst=len(field) - sum(_precedes(own, other) for other in field.values()),
+        )
+        for name, own in field.items()
+    }
 
 
-def _rank(own: Interval, field: list[Interval]) -> Rank:
-    closer = sum(other.high < own.low for other in field)
-    farther = sum(other.low > own.high for other in field)
-    return Rank(best=1 + closer, worst=len(field) - farther)
+def _precedes(first: list[Span], second: list[Span]) -> bool:
+    """The first figure in which the two are clearly apart decides."""
+    for (low, high), (other_low, other_high) in zip(first, second, strict=True):
+        if high < other_low or other_high < low:
+            return high < other_low
+    return False
 
 
 def contenders(findings: Findings) -> list[MethodFindings]:
     """The methods that may be on the trade-off front: those that are ranked, and retraining."""
-    return [m for m in findings.methods if m.distance and why_unranked(m) in (None, "yardstick")]
+    placed = (m for m in findings.methods if why_unranked(m) in (None, "yardstick"))
+    return [method for method in placed if method.memory_distance]
 
 
 def front(findings: Findings) -> set[str]:
-    """The contenders that none beats clearly in distance, accuracy or time, at no clear loss."""
-    costs = {method.name: _costs(method) for method in contenders(findings)}
+    """The contenders that none beats clearly in one figure of the ranking, at no clear loss."""
+    field = {method.name: _standing(method) for method in contenders(findings)}
 
-    def is_ahead(first: list[tuple[float, float]], second: list[tuple[float, float]]) -> bool:
+    def is_ahead(first: list[Span], second: list[Span]) -> bool:
         return any(high < low for (_, high), (low, _) in zip(first, second, strict=True))
 
     unbeaten = {
         name
-        for name, own in costs.items()
-        if not any(is_ahead(other, own) and not is_ahead(own, other) for other in costs.values())
+        for name, own in field.items()
+        if not any(is_ahead(other, own) and not is_ahead(own, other) for other in field.values())
     }
-    return unbeaten or set(costs)  # With overlapping intervals, beating can go round in a circle.
+    return unbeaten or set(field)  # With overlapping intervals, beating can go round in a circle.
 
 
-def _costs(method: MethodFindings) -> list[tuple[float, float]]:
-    """Intervals in which less is better. Times within a factor of 1.5 count as alike."""
-    spans = [(each.low, each.high) for each in (method.distance, method.utility_loss) if each]
-    fastest, slowest = method.cost.seconds_range
-    return [*spans, (fastest, 1.5 * slowest)]
+def _standing(method: MethodFindings) -> list[Span]:
+    """Verdict, memory, lost accuracy and time. Less is better in each."""
+    place, (fastest, slowest) = _VERDICTS.index(method.verdict), method.cost.seconds_range
+    measured = map(_span, (method.memory_distance, method.utility_loss))
+    return [(place, place), *measured, (fastest, ALIKE_TIMES * slowest)]
+
+
+def _span(interval: Interval | None) -> Span:
+    return (interval.low, interval.high) if interval else (-inf, inf)

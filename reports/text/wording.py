@@ -15,7 +15,15 @@ from reports.findings import (
     Verdict,
 )
 from reports.text import formats, utility
-from reports.text.ranking import candidates, front, has_cause, is_control, ranks, why_unranked
+from reports.text.ranking import (
+    SUPPORTED,
+    candidates,
+    front,
+    has_cause,
+    is_control,
+    ranks,
+    why_unranked,
+)
 from reports.text.reasons import brief
 from reports.text.verdicts import VERDICTS
 
@@ -161,13 +169,17 @@ def seconds(method: MethodFindings) -> str:
 def trade_off(findings: Findings) -> str:
     best = [method for method in findings.methods if method.name in front(findings)]
     return (
-        f"On the trade-off front: {names(best)}. Each of the others is clearly beaten in distance, "
-        f"{utility.words(findings.task).noun} or time by one that is clearly worse in none."
+        f"On the trade-off front: {names(best)}. Each of the others is clearly beaten in verdict, "
+        f"memory, {utility.words(findings.task).noun} or time by one that is clearly worse in none."
     )
 
 
 def distance(method: Assessment) -> str:
     return formats.interval(method.distance) if method.distance else formats.ABSENT
+
+
+def memory_distance(method: Assessment) -> str:
+    return formats.interval(method.memory_distance) if method.memory_distance else formats.ABSENT
 
 
 def exposed(method: Assessment) -> str:
@@ -179,17 +191,17 @@ def rank(method: MethodFindings, findings: Findings) -> str:
     return why_unranked(method) or str(ranks(findings).get(method.name, "no rival"))
 
 
-def closest(findings: Findings) -> str:
+def leaders(findings: Findings) -> str:
     """Names a method only against rivals, and only as far as the intervals separate them."""
     if not (ranked := ranks(findings)):
-        return "No method is named closest, because fewer than two can be ranked."
-    leaders = [m for m in findings.methods if m.name in ranked and ranked[m.name].best == 1]
-    outcome = "came closest to retraining in its average predictions"
-    if len(leaders) > 1:
-        outcome = "tie for closest to retraining: their intervals overlap"
+        return "No method is named first, because fewer than two can be ranked."
+    top = min(each.best for each in ranked.values())
+    first = [m for m in findings.methods if m.name in ranked and ranked[m.name].best == top]
+    outcome = "tie for first" if len(first) > 1 else "comes first"
+    caveat = "" if first[0].verdict in SUPPORTED else " Coming first is not a pass."
     return (
-        f"Of the {len(ranked)} ranked methods, {names_or_count(leaders)} {outcome}. "
-        "Coming closest is not a pass."
+        f"Of the {len(ranked)} ranked methods, {names_or_count(first)} {outcome}, by verdict, "
+        f"then memory, {utility.words(findings.task).noun} and time.{caveat}"
     )
 
 

@@ -124,6 +124,7 @@ def method(name, verdict="failed", *, causes=(), lower=None, runs=64, shift=None
         epsilon_gaussian=around(9 * lower, 4) if lower else None,
         epsilon_clopper_pearson=lower / 2,
         distance=around(shift),
+        memory_distance=around(shift),
         utility=accuracy(0.99 if shift == 1 else 0),
         utility_loss=around(0.12 if "accuracy_loss" in causes else 0.004, 0.006),
         cost=schema.Cost(seconds=0.21, seconds_range=(0.2, 0.22), rounds=5, megabytes=3.4),
@@ -244,6 +245,7 @@ def bare():
         settings={},
         description="",
         distance=None,
+        memory_distance=None,
         diagnostics=empty,
         cost=cost,
     )

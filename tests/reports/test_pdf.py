@@ -94,7 +94,7 @@ def test_the_demo_explains_itself():
         "“pruning” and “fisher” scored 0.0%, against retraining’s 0.0%, and still failed",
         "For “pruning”, the evidence is that the model remembers the data",
         "For “fisher”, no memory of the data was detected",
-        "“pruning” came closest",
+        "“pruning” comes first",
         "retraining itself scores 0.213",
         "an estimate, not a bound",
         "pruning (failed) 97.0% 16 3.2× 2.8×",
@@ -114,7 +114,7 @@ def test_nothing_is_claimed_that_the_findings_lack():
     for words in (
         "still failed",
         "remembers",
-        "came closest",
+        "comes first",
         "Gaussian",
         "Traffic",
         "Speed-up",

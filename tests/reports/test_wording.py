@@ -14,7 +14,28 @@ def test_overlapping_intervals_tie_without_chaining():
         "b": "1–3",
         "c": "2–3",
     }
-    assert "“a” and “b” tie" in wording.closest(chain)
+    assert "“a” and “b” tie" in wording.leaders(chain)
+
+
+def test_the_verdict_ranks_first_then_memory_accuracy_and_time():
+    slow = method("x").cost.model_copy(update={"seconds_range": (9, 9)})
+    ordered = [
+        method("proven", "proven", shift=0.5, cost=slow),
+        method("drifted", "passed", distance=around(3)),
+        method("slower", "passed", cost=slow),
+        method("less accurate", "passed", utility_loss=around(0.025, 0.001)),
+        method("unsure", "inconclusive"),
+        method("close", shift=0, cost=slow),
+        method("far", shift=0.5, distance=around(0)),
+    ]
+    found = ranks(findings(*reversed(ordered)))
+    assert [str(found[each.name]) for each in ordered] == list("1234567")
+
+
+def test_a_pass_without_a_distance_still_ranks_above_a_failure():
+    audit = findings(method("close", shift=0), method("kept", "passed", memory_distance=None))
+    assert "“kept” comes first" in wording.leaders(audit)
+    assert "not a pass" not in wording.leaders(audit)
 
 
 @pytest.mark.parametrize(
@@ -22,19 +43,19 @@ def test_overlapping_intervals_tie_without_chaining():
     [
         (method("x", shift=0, stopped_early=True), "stopped early"),
         (method("x", shift=0, causes=["accuracy_loss"]), "lost accuracy"),
-        (method("x", distance=None), "no distance"),
+        (method("x", memory_distance=None), "no distance"),
         (method("retrain", "proven"), "yardstick"),
     ],
 )
-def test_who_cannot_be_named_closest(nearest, why):
+def test_who_cannot_be_ranked(nearest, why):
     audit = findings(nearest, method("near", shift=0.3), method("far", shift=0.6))
     assert wording.rank(nearest, audit) == why
-    assert "Of the 2 ranked methods, “near” came closest" in wording.closest(audit)
+    assert "Of the 2 ranked methods, “near” comes first" in wording.leaders(audit)
 
 
-def test_a_method_without_rivals_is_not_named_closest():
+def test_a_method_without_rivals_is_not_named_first():
     only = method("only", distance=around(0.1))
-    assert "“only”" not in wording.closest(findings(only))
+    assert "“only”" not in wording.leaders(findings(only))
     assert wording.rank(only, findings(only)) == "no rival"
 
 

@@ -7,7 +7,7 @@ from attacks import ATTACKS, Outputs
 from audit.bounds.betting import lower_bound
 from audit.bounds.gaussian import gaussian_epsilon
 from audit.metrics.diagnostics import diagnose
-from audit.metrics.distance import distance_from_retraining, nearer
+from audit.metrics.distance import distance_from_retraining, memory_distance, nearer
 from audit.metrics.exposure import exposure
 from audit.metrics.roc import describe_roc
 from audit.scoring import describe
@@ -50,6 +50,18 @@ def test_the_distance_runs_from_retraining_to_no_unlearning():
     assert found[0].low == 0
     assert found[0].high < found[1].low < found[1].high < found[2].low < 1 < found[3].low
     assert distance(ORIGINAL).model_dump() == {"value": 1, "low": 1, "high": 1}
+
+
+def test_what_a_method_does_to_every_model_is_no_memory():
+    def drifted(outputs):
+        return replaced(outputs, forget=outputs.arrays["forget"] + [4, 0, 0, 0])
+
+    clean, leaky, reference = (drifted(logits(*each)) for each in ((0, 32), (0, 32, 2), (3, 32)))
+    none, some = (
+        memory_distance(it, reference, ORIGINAL, RETRAINED, 0.95) for it in (clean, leaky)
+    )
+    assert none.low == 0
+    assert none.high < min(some.low, distance(clean).low)
 
 
 def test_the_distance_covers_its_value_on_many_runs():
