@@ -114,6 +114,8 @@ class LearnerSettings(Recipe):
     train: Code | None = None
     estimator: Any = None
     """`file.py:function` or a class of scikit-learn; from Python also the estimator itself."""
+    fit: Code | None = None
+    """`file.py:function`, which takes the table and returns a fitted model."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     scale: bool | None = None
     probabilities: bool | None = None
@@ -121,6 +123,10 @@ class LearnerSettings(Recipe):
     """Files of weights that the code loads, declared never to have seen the requested people."""
     fixed: Names = Field(default_factory=list)
     """Parameters that the code sets alike in every build, declared not to come from any data."""
+
+    @property
+    def reads_table(self) -> bool:
+        return self.estimator is not None or self.fit is not None
 
     @field_validator("network")
     @classmethod

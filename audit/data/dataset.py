@@ -1,6 +1,7 @@
 """A data set as read, before it is split."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
 from unlearners.tasks import TASKS, Task
@@ -41,6 +43,10 @@ class Dataset:
     """The digest of the data as it was read, where fitting has changed it."""
 
     task: Task = TASKS["classification"]
+    written: WrittenTable | None = None
+    """Beside `table`, where that comes from a file or a DataFrame: any of its rows, as read."""
+    types: dict[Hashable, Any] = field(default_factory=dict)
+    """Of the rows that stay, in each column of `table` that needs a wider one for the others."""
 
     @property
     def classes(self) -> Categorical | None:
@@ -63,7 +69,10 @@ class Dataset:
         return Records.of(*given, clients, device, self.task.name)
 
     def sha256(self) -> str:
-        table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
+        table = None
+        if self.table is not None:
+            types = self.table.dtypes.to_dict() | self.types
+            table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
         return digest(self.inputs, self.targets, self.classes and self.classes.names, table)
 
     def as_table(self) -> "Dataset":

@@ -15,6 +15,7 @@ from audit.data.dataset import Dataset
 from audit.data.readers.columns import Cells, features, typed_table
 from audit.data.request import Mask
 from audit.data.split import Split
+from unlearners.learners.estimator import narrowed
 
 
 def fitted(data: Dataset, split: Split) -> tuple[Dataset, Split]:
@@ -32,9 +33,11 @@ def fitted(data: Dataset, split: Split) -> tuple[Dataset, Split]:
         fit = replace(fit, left_out=("a class",))
     if data.cells:
         fit = _encoded(fit, data.cells, kept)
+    elif data.written and data.table is not None:
+        fit = _typed(fit, data.table, data.written.read(np.flatnonzero(kept))[0], kept)
     same_names = (fit.classes and fit.classes.names) == (data.classes and data.classes.names)
     same_table = fit.table is None or data.table is None or data.table.equals(fit.table)
-    if not (same_table and fit.inputs is data.inputs and same_names):
+    if fit.types or not (same_table and fit.inputs is data.inputs and same_names):
         fit = replace(fit, source_sha256=data.sha256())
     classes = (int(fit.targets[data.targets == code][0]) for code in split.classes)
     return fit, replace(split, classes=tuple(classes))
@@ -74,6 +77,25 @@ def _label_type(labels: Categorical) -> str:
     return "text" if numbers.isna().any() else numbers.dtype.name
 
 
+def _typed(data: Dataset, whole: pd.DataFrame, staying: pd.DataFrame, kept: Mask) -> Dataset:
+    """The other rows follow the types of those that stay, as far as their values allow."""
+    table, types = whole.copy(deep=False), {}
+    for name, column in staying.items():
+        is_truth = pd.api.types.infer_dtype(column) == "boolean"
+        if column.dtype == whole[name].dtype or not (is_truth or column.dtype.kind in "iuf"):
+            continue
+        others = whole[name][~kept]
+        if is_truth:
+            others = others.astype(str).str.lower().map({"true": True, "false": False})
+        else:
+            others = pd.to_numeric(others, errors="coerce")
+        joined = pd.concat([column.set_axis(whole.index[kept]), others]).sort_index()
+        table[name] = narrowed(joined, column.dtype)
+        if table[name].dtype != column.dtype:
+            types[name] = column.dtype
+    return replace(data, table=table, types=types)
+
+
 def _encoded(data: Dataset, cells: Cells, kept: Mask) -> Dataset:
     whole = typed_table(cells)
     staying = cells.table[kept].copy()
@@ -81,8 +103,6 @@ def _encoded(data: Dataset, cells: Cells, kept: Mask) -> Dataset:
         staying[name] = staying[name].infer_objects()  # A gap turns booleans into objects.
     staying = typed_table(replace(cells, table=staying))
     columns = {name: _following(staying[name], whole[name], kept) for name in whole.columns}
-    if data.table is not None:
-        return replace(data, table=pd.DataFrame(columns).set_axis(data.table.columns, axis=1))
     blocks = {name: features(column, kept) for name, column in columns.items()}
     inputs = np.hstack(list(blocks.values()))
     if np.array_equal(inputs, data.inputs, equal_nan=True):

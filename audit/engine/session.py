@@ -49,7 +49,9 @@ def open_plan(source: Source, method: object = None, cluster: "Cluster | None" =
         own = {name: each for name, each in settings.methods.items() if name == name_of(method)}
         audit = settings.audit.model_copy(update={"methods": [method]})
         settings = settings.model_copy(update={"audit": audit, "methods": own})
-    return make_plan(settings, base, cluster.machine if cluster else Machine.here)
+    return make_plan(
+        settings, base, cluster.machine if cluster else Machine.here, method is not None
+    )
 
 
 def log_attempt(plan: Plan) -> attempt_log.Begun:

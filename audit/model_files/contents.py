@@ -18,8 +18,10 @@ from torch import Tensor, nn
 
 from audit.jobs.context import Setup
 from audit.jobs.erasure import erasure_of
+from audit.model_files import boosters
 from audit.model_files.archives import unread
 from audit.model_files.checkpoints import is_harmless, leftovers
+from unlearners.contents.booster_categories import categories_in_booster
 from unlearners.contents.fitted_statistics import Fit, Statistics
 from unlearners.contents.parts import parts
 from unlearners.contents.spare_parts import spare_parts
@@ -44,8 +46,12 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
     statistics = Statistics(erasure)
     stored, fits = rows_in_model(model, erasure), statistics.fits(model)
     if isinstance(model, Fitted):
-        left = list(_skops_leftovers(content, model))
-        stored |= spelt(Texts(left), model, erasure)
+        if boosters.is_native(path):
+            left = boosters.leftovers(content, path, model.estimator)
+        else:
+            left = list(_skops_leftovers(content, model))
+        stored |= categories_in_booster(model, erasure)
+        stored |= spelt(Texts(parts(left)), model, erasure)
         # A setting is no proof, since the user may have listed it by hand.
         unjudged = len(left) + bool(spelt(Texts(parts(model.estimator)), model, erasure).any())
         unjudged += sum(

@@ -13,9 +13,12 @@ from torch import Tensor, nn
 from audit.common.errors import InputError, listed
 from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
+from audit.model_files.boosters import ENDINGS, is_native, read_booster, write_booster, wrong_ending
 from audit.model_files.folders import Folder
 from unlearners import BaseLearner, Run, complete
+from unlearners.inference import logits
 from unlearners.learners.base import Unusable
+from unlearners.learners.boosters import library_of
 
 _WRAPPING_KEYS = ("state_dict", "model_state_dict", "model", "net")
 _WRAPPING_NAMES = {"module", "_orig_mod", "_module"}
@@ -27,7 +30,11 @@ _SCALER = (
 
 
 def check_ending(path: Path, learner: BaseLearner) -> None:
-    endings = (".safetensors", ".pt", ".pth") if "storable" in learner.capabilities else (".skops",)
+    endings = (
+        (".safetensors", ".pt", ".pth")
+        if "storable" in learner.capabilities
+        else (".skops", *ENDINGS)
+    )
     if path.suffix.lower() not in endings:
         raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
 
@@ -35,6 +42,13 @@ def check_ending(path: Path, learner: BaseLearner) -> None:
 def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
     """In the format that the path's ending names."""
     if "storable" not in learner.capabilities:
+        if is_native(path):
+            return write_booster(learner.unwrap(model), path)
+        if (
+            type(learner.unwrap(model)).__name__ == "Booster"
+            or library_of(learner.unwrap(model)) == "catboost"
+        ):
+            raise wrong_ending(learner.unwrap(model), path)
         import skops.io
 
         return bytes(skops.io.dumps(learner.unwrap(model)))
@@ -50,7 +64,13 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
     if isinstance(content, Folder):
         raise InputError(f"{path} is a folder; give the model's file")
     if "storable" not in setup.learner.capabilities:
-        return _load_estimator(content, path, setup)
+        loaded = read_booster(content, path) if is_native(path) else _skops(content, path, setup)
+        try:
+            model = setup.learner.wrap(loaded, setup.untrained)
+            logits(model, setup.request.retain[:2])
+        except Unusable as error:
+            raise InputError(f"{path}: {error}") from error
+        return model
     model = deepcopy(untrained).eval()
     target, state = setup.learner.unwrap(model), _state(content, path)
     names = {unwrapped(name): name for name in target.state_dict()}
@@ -96,7 +116,7 @@ def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
     return state
 
 
-def _load_estimator(content: bytes, path: Path, setup: Setup) -> nn.Module:
+def _skops(content: bytes, path: Path, setup: Setup) -> object:
     """Beyond what skops trusts, only types that the stated recipe itself produces are built."""
     import skops.io
 
@@ -105,17 +125,14 @@ def _load_estimator(content: bytes, path: Path, setup: Setup) -> nn.Module:
     except Exception as error:
         raise InputError(
             f"{path} is no skops file, and a pickle would execute code; save the estimator with "
-            "skops.io.dump"
+            "skops.io.dump, or a booster with its save_model as .json, .ubj, .txt or .cbm"
         ) from error
     if unknown:
         (own,) = complete([setup.learner.train(setup.request.retain, Run())])
         dumped = skops.io.dumps(setup.learner.unwrap(own))
         if foreign := unknown - set(skops.io.get_untrusted_types(data=dumped)):
             raise InputError(
-                f"{path} holds {listed(sorted(foreign))}, which learner.estimator does not; it was "
+                f"{path} holds {listed(sorted(foreign))}, which the learner does not; it was "
                 "not loaded"
             )
-    try:
-        return setup.learner.wrap(skops.io.loads(content, trusted=list(unknown)), setup.untrained)
-    except Unusable as error:
-        raise InputError(f"{path}: {error}") from error
+    return skops.io.loads(content, trusted=list(unknown))

@@ -1,31 +1,38 @@
 """The learner that an audit file describes: ours, the user's network or loop, or an estimator."""
 
 from dataclasses import dataclass
-from importlib import import_module
+from importlib.util import find_spec
 from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
 from audit.config.settings import LearnerSettings
 from audit.data.dataset import Dataset
+from audit.data.split import Split
+from audit.planning.fitters import FitFunction, Fitter, class_values, estimator_class, source_of
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
 from unlearners import BaseLearner, Learner
+from unlearners.contents.parts import parts
 from unlearners.learners.base import Recipe
-from unlearners.learners.estimator import EstimatorLearner, fit_afresh
+from unlearners.learners.boosters import LIBRARIES, library_of
+from unlearners.learners.estimator import EstimatorLearner
+from unlearners.learners.fit_afresh import stops_early
 from unlearners.learners.own_network import OwnLearner
 
 _DECLARATIONS = "starts_from", "fixed"
 
 
-def make_learner(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
-    """By the first setting of `_MAKERS` that is given."""
+def make_learner(
+    settings: LearnerSettings, data: Dataset, find: CodeFinder, split: Split | None, for_file: bool
+) -> BaseLearner | None:
+    """By the first setting of `_MAKERS` that is given. None if it needs a split, and has none."""
+    if settings.reads_table:
+        return split and _estimator(settings, data, find, split, for_file)
     make = next(each for key, each in _MAKERS.items() if getattr(settings, key) is not None)
     return make(settings, data, find)
 
@@ -83,71 +90,54 @@ class _Builder:
         return self.code(shape, classes) if needed else self.code()
 
 
-def _estimator(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
-    _refuse_all_but(settings, "an estimator", "estimator", "parameters", *_DECLARATIONS)
-    reference = settings.estimator
-    if isinstance(reference, str) and ":" not in reference:
-        code = UserCode(reference, digest(reference), given=_scikit_learn_class(reference))
+def _estimator(
+    settings: LearnerSettings, data: Dataset, find: CodeFinder, split: Split, for_file: bool
+) -> BaseLearner:
+    """The learner for `learner.estimator` or `learner.fit`."""
+    is_function, reference = settings.fit is not None, settings.estimator
+    what, key = ("learner.fit", "fit") if is_function else ("an estimator", "estimator")
+    _refuse_all_but(settings, what, key, "parameters", *_DECLARATIONS)
+    fitter: FitFunction | Fitter
+    if is_function:
+        fitter = FitFunction(find(settings.fit), settings.parameters)
+        validates = fitter.asks_for_validation
     else:
-        code = find(reference)
-    fitter = Fitter(code, settings.parameters, data.task.estimator_type)
-    fitter.estimator()
-    parameters = {name: _plain(value) for name, value in settings.parameters.items()}
+        if isinstance(reference, str) and ":" not in reference:
+            code = UserCode(reference, digest(reference), given=estimator_class(reference))
+        else:
+            code = find(reference)
+        codes = data.written.codes if data.written else frozenset()
+        fitter = Fitter(code, settings.parameters, data.task.estimator_type, codes)
+        validates = stops_early(fitter.estimator())
+    source, retained = source_of(data, split, is_function, for_file), split.train[~split.forgotten]
+    recipe = {name: _plain(value) for name, value in settings.parameters.items()}
+    if len(source.unsplit):
+        recipe["rows"] = "all, so that test rows may have been trained on"
+    code_sha256 = digest(fitter.code.sha256, source.beside(retained, validates))
     return EstimatorLearner(
-        network=code.name,
+        network=fitter.code.name,
         fit_one=fitter,
         table=data.table,
-        classes=_class_values(data.classes.names) if data.classes else None,
-        settings=parameters,
-        code=_with_declared(code.sha256, settings, find),
+        classes=class_values(data, retained),
+        retained_classes=tuple(np.unique(data.targets[retained])) if data.classes else None,
+        types=data.types,
+        source=source,
+        asks_for_validation=validates,
+        settings=recipe,
+        code=_with_declared(code_sha256, settings, find),
+        packages=tuple(each for each in LIBRARIES if find_spec(each) and _uses(fitter, each)),
     )
 
 
-_MAKERS = {"estimator": _estimator, "network": _network}
+def _uses(fitter: FitFunction | Fitter, library: str) -> bool:
+    """A function in memory may use any library."""
+    if isinstance(fitter, Fitter):
+        return any(library_of(part) == library for part in parts(fitter.estimator()))
+    return fitter.code.path is None or library in fitter.code.snapshot.names
 
 
-def _class_values(names: list[str]) -> NDArray[Any]:
-    numbers = pd.to_numeric(pd.Series(names), errors="coerce")
-    return (pd.Series(names) if numbers.isna().any() else numbers).to_numpy()
+_MAKERS = {"network": _network}
 
 
 def _plain(value: object) -> object:
     return value if isinstance(value, str | int | float) else repr(value)
-
-
-def _scikit_learn_class(reference: str) -> Any:
-    module, _, name = reference.rpartition(".")
-    try:
-        if reference.startswith("sklearn."):
-            return getattr(import_module(module), name)
-    except (ImportError, AttributeError):
-        pass
-    raise InputError(
-        f"learner.estimator = {reference!r} is no class of scikit-learn; give one such as "
-        '"sklearn.ensemble.RandomForestClassifier", or your own as "file.py:function"'
-    )
-
-
-@dataclass(frozen=True)
-class Fitter:
-    code: UserCode
-    parameters: dict[str, Any]
-    estimator_type: str
-
-    def estimator(self) -> Any:
-        from sklearn.base import clone
-        from sklearn.utils import get_tags
-
-        found = self.code.load()
-        with self.code.blamed():
-            estimator = clone(found() if callable(found) else found).set_params(**self.parameters)
-        if get_tags(estimator).estimator_type != self.estimator_type:
-            raise InputError(
-                f"learner.estimator: {self.code.name} is no {self.estimator_type}; "
-                "choose one, or change data.task"
-            )
-        return estimator
-
-    def __call__(self, inputs: pd.DataFrame, labels: NDArray[Any], rng: np.random.Generator) -> Any:
-        with self.code.blamed():
-            return fit_afresh(self.estimator(), inputs, labels, rng)

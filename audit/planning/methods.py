@@ -40,7 +40,7 @@ def name_of(method: object) -> str:
 
 
 def _usual(settings: AuditFile) -> list[str]:
-    if settings.learner.estimator is not None:
+    if settings.learner.reads_table:
         return ["retrain"]
     return [
         *TASKS[settings.data.task].default_methods,

@@ -92,15 +92,20 @@ class Plan:
         return [*analyses, criteria.runs]
 
 
-def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) -> Plan:
-    """Raises one `InputError` with every fault that can be found without training."""
+def make_plan(
+    settings: AuditFile, base: Path, survey: Survey = Machine.here, for_file: bool = False
+) -> Plan:
+    """Raises one `InputError` with every fault that can be found without training.
+
+    `for_file` says that one model's file is to be made or judged.
+    """
     faults = Faults(_budget_faults(settings.audit))
     find = CodeFinder(base, settings.audit.depends, settings.audit.cache_key)
     setup, methods, planned = None, [], []
     with faults.gathered():
         methods = method_specs(settings, find)
     with faults.gathered():
-        setup, notes = _setup(settings, find, survey)
+        setup, notes = _setup(settings, find, survey, for_file)
     if setup is None:
         raise InputError(*faults)
     chosen = settings.audit.model_dump(include=set(Criteria.model_fields), exclude_none=True)
@@ -137,18 +142,23 @@ def _budget_faults(audit: AuditSettings) -> list[str]:
     ]
 
 
-def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup, RequestNotes]:
+def _setup(
+    settings: AuditFile, find: CodeFinder, survey: Survey, for_file: bool
+) -> tuple[Setup, RequestNotes]:
     audit, faults = settings.audit, Faults()
-    data = read_source(settings.data, find.base, as_table=settings.learner.estimator is not None)
+    data = read_source(
+        settings.data, find.base, settings.learner.reads_table, settings.learner.fit is not None
+    )
+    split = None
     with faults.gathered():
         split, notes = split_rows(data, settings, find.base)
         data, split = fitted(data, split)
     with faults.gathered():
-        learner = make_learner(settings.learner, data, find)
-        faults += [
-            f"learner: {fault}" for fault in learner.validation_errors(data.inputs.shape[1:])
-        ]
+        if learner := make_learner(settings.learner, data, find, split, for_file):
+            errors = learner.validation_errors(data.inputs.shape[1:])
+            faults += [f"learner: {fault}" for fault in errors]
     faults.raise_any()
+    assert split and learner
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
         learner = learner.model_copy(update={"federated": federated})

@@ -1,127 +1,96 @@
-"""Any scikit-learn classifier, regressor or Pipeline as a learner.
+"""A scikit-learn estimator, a booster, or the user's function that fits one, as a learner.
 
 Such a model reads the user's table itself, with its names, words and gaps. So each record's input
 is only its row number, and the model looks the row up.
 """
 
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field
-from torch import Tensor, nn
+from pydantic import ConfigDict, Field, SkipValidation
+from torch import nn
 
 from unlearners.contents.parts import is_fitted, parts
 from unlearners.learners.base import BaseLearner, Unusable
-from unlearners.learners.seeding import globally_seeded
+from unlearners.learners.boosters import booster_of
+from unlearners.learners.fitted_model import Fitted as Fitted
+from unlearners.learners.seeding import globally_seeded, seeded_once
 from unlearners.records import Records
 from unlearners.run import Run
 
 MOST_ROWS = 2**24
 """Row numbers travel as float32."""
-_FLOOR = 1e-6
-"""Added to probabilities: a forest's are often exactly 0."""
+TRAIN, VALIDATION, TEST = range(3)
+_VALIDATES_ONE_IN = 10
 
 
-class Fitted(nn.Module):
-    """An estimator that answers as a network does, with logits or, without classes, a number."""
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The user's table, and what their script does with each of its rows."""
 
-    def __init__(self, estimator: Any, table: pd.DataFrame, classes: NDArray[Any] | None) -> None:
-        super().__init__()
-        self.estimator, self._table, self._classes = estimator, table, classes
+    read: Callable[[NDArray[np.int64]], tuple[pd.DataFrame, pd.Series]]
+    """The features and labels, as from a table that has only these rows."""
+    label: Hashable
+    targets: NDArray[Any]
+    people: NDArray[np.int64]
+    sides: NDArray[np.int64]
+    validation: NDArray[np.int64]
+    """The rows that the user's split names for it, less the requested ones."""
+    unsplit: NDArray[np.int64]
+    """Rows that the audit holds out, and that every run gets all the same, as the file did."""
+    merges_classes: bool
+    """Whether the spellings of a class are made one."""
 
-    def forward(self, rows: Tensor) -> Tensor:
-        inputs = self._filled(self.inputs(rows[:, 0].long().cpu().numpy()))
-        if self._classes is None:
-            predictions = np.array(self.estimator.predict(inputs), dtype=float)
-            if predictions.size != len(rows):
-                raise Unusable("the model predicts several numbers for a row; have it give one")
-            return torch.as_tensor(predictions.reshape(-1, 1), device=rows.device)
-        scores, absent = self._scores(inputs)
-        logits = np.full((len(rows), len(self._classes)), absent)
-        places = self._places(self._classes)
-        if scores.shape[1] != len(places):
-            raise Unusable(
-                f"the model gives {scores.shape[1]} scores for {len(places)} classes; have its "
-                "predict_proba or decision_function give one for each"
-            )
-        logits[:, places] = scores
-        return torch.as_tensor(logits, device=rows.device)
-
-    def inputs(self, rows: NDArray[np.int64]) -> pd.DataFrame | NDArray[Any]:
-        """In the form that the estimator was fitted on; the table if it has no note of that."""
-        table = self._table.iloc[rows]
-        if hasattr(self.estimator, "feature_names_in_"):
-            return table[list(self.estimator.feature_names_in_)]
-        return table.to_numpy() if hasattr(self.estimator, "n_features_in_") else table
-
-    def _filled(self, inputs: pd.DataFrame | NDArray[Any]) -> object:
-        """Where only forgotten rows have gaps, a retrained classifier has no imputer for them."""
-        if _last_step(self.estimator) is not self.estimator or not np.any(pd.isna(inputs)):
-            return inputs
-        from sklearn.utils import get_tags
-
-        if get_tags(self.estimator).input_tags.allow_nan or not isinstance(inputs, pd.DataFrame):
-            return inputs
-        return inputs.fillna(self._table.mean(numeric_only=True))
-
-    def _scores(self, inputs: object) -> tuple[NDArray[np.float64], float]:
-        """For the estimator's own classes, and for one that it has never seen."""
-        estimator = self.estimator
-        if hasattr(estimator, "predict_proba"):
-            return np.log(estimator.predict_proba(inputs) + _FLOOR), np.log(_FLOOR)
-        if hasattr(estimator, "decision_function"):
-            scores = _by_class(estimator).decision_function(inputs)
-            return np.column_stack([0 * scores, scores]) if scores.ndim == 1 else scores, -np.inf
-        return (estimator.predict(inputs)[:, None] == estimator.classes_).astype(float), 0
-
-    def _places(self, classes: NDArray[Any]) -> list[int]:
-        """Of the estimator's classes among ours: by name or, for encoded labels, by number."""
-        exact = {str(value): place for place, value in enumerate(classes)}
-        if all(str(value) in exact for value in self.estimator.classes_):
-            return [exact[str(value)] for value in self.estimator.classes_]
-        places = {_key(value): place for place, value in enumerate(classes)}
-        if not any(_key(value) in places for value in self.estimator.classes_):
-            places = {_key(place): place for place in places.values()}
-        if unknown := [value for value in self.estimator.classes_ if _key(value) not in places]:
-            raise Unusable(f"the model has the class {unknown[0]!r}, and the data has not")
-        return [places[_key(value)] for value in self.estimator.classes_]
+    def beside(self, rows: NDArray[np.int64], validation: bool) -> NDArray[np.int64]:
+        """What a run gets with these rows."""
+        return np.setdiff1d(
+            np.r_[self.unsplit, self.validation] if validation else self.unsplit, rows
+        )
 
 
-def _by_class(estimator: Any) -> Any:
-    """An SVM can be set to score pairs of classes, and three classes make three pairs."""
-    if getattr(_last_step(estimator), "decision_function_shape", None) == "ovo":
-        estimator = deepcopy(estimator)
-        _last_step(estimator).decision_function_shape = "ovr"
-    return estimator
+@dataclass(frozen=True)
+class Examples:
+    """What one fit is given."""
+
+    inputs: pd.DataFrame
+    labels: Any
+    validation: tuple[pd.DataFrame, Any] | None = None
+    people: NDArray[np.int64] | None = None
+    """Of each row, numbered as they first appear."""
 
 
-def _last_step(estimator: Any) -> Any:
-    if hasattr(estimator, "best_estimator_"):
-        return _last_step(estimator.best_estimator_)
-    return _last_step(estimator.steps[-1][1]) if hasattr(estimator, "named_steps") else estimator
-
-
-def _key(value: object) -> str:
-    return str(value).casefold().strip().removesuffix(".0")
+Seed = np.random.Generator | int | None
+"""A run's stream, which replaces every seed of the user's; or the seed for training as written."""
 
 
 class EstimatorLearner(BaseLearner):
-    """Each run gets its own order of rows, and its own value for every `random_state`."""
+    """Each run gets its own order of rows, and its own value for every seed that we can reach."""
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    fit_one: Callable[[pd.DataFrame, NDArray[Any], np.random.Generator], Any] = Field(exclude=True)
+    fit_one: Callable[[Examples, Seed], Any] = Field(exclude=True)
     table: pd.DataFrame = Field(exclude=True)
     classes: NDArray[Any] | None = Field(exclude=True)
     """The value that stands for each class in the user's labels."""
+    retained_classes: tuple[int, ...] | None = Field(None, exclude=True)
+    types: dict[Any, Any] = Field(default_factory=dict, exclude=True)
+    """Of the rows that stay, where `table` needs a wider one for the others."""
+    source: SkipValidation[Source | None] = Field(None, exclude=True)
+    asks_for_validation: bool = False
     settings: dict[str, Any] = Field(default_factory=dict)
     code: str = ""
     """Stands for the estimator in a cache key."""
+    packages: tuple[str, ...] = ()
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return self.packages
 
     def validation_errors(self, shape: tuple[int, ...]) -> list[str]:
         too_long = (
@@ -136,16 +105,72 @@ class EstimatorLearner(BaseLearner):
         return Fitted(None, self.table, self.classes)
 
     async def train(self, records: Records, run: Run) -> nn.Module:
+        rows, labels = table_rows(records), records.labels
+        sides = np.full(len(rows), TRAIN)
+        if source := self.source:
+            more = source.beside(rows, self.asks_for_validation)
+            sides = np.r_[sides, source.sides[more]]
+            rows, labels = np.r_[rows, more], np.r_[labels, source.targets[more]]
         with globally_seeded(run.rng, records.device):
-            inputs, labels = self.make_loader(records, shuffle=True)
-            return Fitted(self.fit_one(inputs, labels, run.rng), self.table, self.classes)
+            order = torch.randperm(len(rows)).numpy()
+            rows, labels, sides = rows[order], labels[order], sides[order]
+            values = labels if self.classes is None else self.classes[labels]
+            name = source.label if source else None
+            given = self._frame(rows).reset_index(drop=True), pd.Series(values, name=name)
+            return self._fitted(*given, rows, labels, sides, run.rng)
+
+    def train_as_written(self, rows: NDArray[np.int64], seed: int | None = None) -> nn.Module:
+        """One fit as the user's own script makes it, from a table that has only these rows.
+
+        Args:
+            rows: Of the table, on every side of the split. They keep the table's order.
+            seed: For the global generators, and for code that takes a `seed`. The code's own
+                seeds all stay. With None nothing is seeded, and `seed` keeps its default, or is 0.
+        """
+        assert self.source
+        rows, source = np.unique(rows), self.source
+        (inputs, values), labels = source.read(rows), source.targets[rows]
+        if source.merges_classes and self.classes is not None:
+            values = pd.Series(self.classes[labels], name=values.name)
+        with seeded_once(seed):
+            return self._fitted(inputs, values, rows, labels, source.sides[rows], seed)
+
+    def _fitted(
+        self,
+        inputs: pd.DataFrame,
+        values: pd.Series,
+        rows: NDArray[np.int64],
+        labels: NDArray[Any],
+        sides: NDArray[Any],
+        seed: Seed,
+    ) -> nn.Module:
+        people = pd.factorize(self.source.people[rows] if self.source else rows)[0]
+        trains, validates = sides == TRAIN, sides == VALIDATION
+        if self.asks_for_validation and not validates.any():
+            validates = _some_people(people, trains)
+            trains &= ~validates
+        validation = (inputs[validates], values[validates]) if self.asks_for_validation else None
+        model = self.fit_one(
+            Examples(inputs[trains], values[trains], validation, people[trains]), seed
+        )
+        present = None if self.classes is None else np.unique(labels[trains]).tolist()
+        return Fitted(self._checked(model), self.table, self.classes, present)
 
     def make_loader(self, records: Records, batch_size: int = 0, shuffle: bool = False) -> Any:
         """(X, y), as `fit` takes them. Like a `DataLoader`, it shuffles by torch's generator."""
         if shuffle:
             records = records[torch.randperm(len(records)).numpy()]
         labels = records.labels.copy() if self.classes is None else self.classes[records.labels]
-        return self.table.iloc[table_rows(records)], labels
+        return self._frame(table_rows(records)), labels
+
+    def _frame(self, rows: NDArray[np.int64]) -> pd.DataFrame:
+        """With no type or category that only other rows need."""
+        table = self.table.iloc[rows].copy(deep=False)
+        for name, kind in self.types.items():
+            table[name] = narrowed(table[name], kind)
+        for name in table.select_dtypes("category"):
+            table[name] = table[name].cat.remove_unused_categories()
+        return table
 
     def unwrap(self, model: nn.Module) -> Any:
         return model.estimator
@@ -153,12 +178,34 @@ class EstimatorLearner(BaseLearner):
     def wrap(self, returned: object, model: nn.Module) -> nn.Module:
         if returned is None:
             return model
+        return Fitted(self._checked(returned), self.table, self.classes, self.retained_classes)
+
+    def _checked(self, model: object) -> object:
+        booster, name = booster_of(model), type(model).__name__
         if self.classes is None:
-            if hasattr(returned, "classes_") or not _can_predict(returned):
-                raise Unusable(f"{type(returned).__name__} is no fitted scikit-learn regressor")
-        elif not hasattr(returned, "classes_"):
-            raise Unusable(f"{type(returned).__name__} is no fitted scikit-learn classifier")
-        return Fitted(returned, self.table, self.classes)
+            is_other = booster.is_classifier if booster else hasattr(model, "classes_")
+            if is_other or not (booster or _can_predict(model)):
+                raise Unusable(
+                    f"{name} is no fitted scikit-learn regressor, nor a booster that is one"
+                )
+        elif not (booster or hasattr(model, "classes_")):
+            raise Unusable(f"{name} is no fitted scikit-learn classifier, nor a booster")
+        return model
+
+
+def _some_people(people: NDArray[np.int64], among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For validation, where the split names none. No other row has a say in which they are."""
+    candidates = np.unique(people[among])
+    drawn = np.random.default_rng(0).permutation(candidates)
+    return among & np.isin(people, drawn[: max(1, len(drawn) // _VALIDATES_ONE_IN)])
+
+
+def narrowed(column: pd.Series, kind: Any) -> pd.Series:
+    """In that type, if no value changes by it."""
+    with suppress(ValueError, TypeError):
+        if ((cast := column.astype(kind)) == column).all():
+            return cast
+    return column
 
 
 def _can_predict(estimator: object) -> bool:
@@ -167,25 +214,3 @@ def _can_predict(estimator: object) -> bool:
 
 def table_rows(records: Records) -> NDArray[np.int64]:
     return records.all_inputs[records.rows, 0].long().cpu().numpy()
-
-
-def fit_afresh(
-    estimator: Any, inputs: pd.DataFrame, labels: NDArray[Any], rng: np.random.Generator
-) -> Any:
-    """A bare classifier that meets words or gaps gets an encoder in front, fitted with it."""
-    from sklearn import base, compose, impute, pipeline, preprocessing
-
-    estimator = base.clone(estimator)
-    seeds = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
-    estimator.set_params(**{name: int(rng.integers(2**32)) for name in seeds})
-    words = list(inputs.select_dtypes(exclude=["number", "bool"]))
-    has_steps = any(
-        isinstance(part, pipeline.Pipeline)
-        for part in (estimator, *estimator.get_params().values())
-    )
-    if not has_steps and (words or inputs.isna().any(axis=None)):
-        encoder = preprocessing.OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-        imputer = impute.SimpleImputer(add_indicator=True)
-        columns = compose.make_column_transformer((encoder, words), remainder=imputer)
-        estimator = pipeline.make_pipeline(columns, estimator)
-    return estimator.fit(inputs, labels)

@@ -22,6 +22,18 @@ _SEEDERS = (
 
 
 @contextmanager
+def seeded_once(seed: int | None) -> Iterator[None]:
+    """Seed the generators of Python and NumPy as a script's first lines would, unless it is None."""
+    with ExitStack() as stack:
+        if seed is not None:
+            stack.callback(random.setstate, random.getstate())
+            stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+            random.seed(seed)
+            np.random.seed(seed % 2**32)  # noqa: NPY002
+        yield
+
+
+@contextmanager
 def globally_seeded(rng: np.random.Generator, device: torch.device) -> Iterator[None]:
     """Seed the generators of Python, NumPy and torch, and ignore the code's own seeding.
 

@@ -14,8 +14,9 @@ from audit.data.categorical import Categorical, check_size
 
 MISSING = ("", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "nan", "null", "<na>", "\\n")
 
-_REMEDY = "correct it, or list the column in data.categorical or data.ignore"
+REMEDY = "correct it, or list the column in data.categorical or data.ignore"
 _NUMBER_LIKE = r"[-+(]?[$€£¥]? ?[-+]?\d[\d.,' ’_]*\)? ?(?:[%$€£¥]|[A-Z]{3})?-?"
+_DIGITS = r"[-+]?[\d.,' ]*\d(?:[eE][-+]?\d+)?"
 _GROUPED = {
     mark: rf"[-+]?[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+(?:[{mark}]\d+)?"
     for mark, other in (".,", ",.")
@@ -59,14 +60,18 @@ def encoded(cells: Cells) -> NDArray[np.float32]:
 
 def _typed(column: pd.Series, where: str, decimal: str | None, categorical: bool) -> pd.Series:
     """Numbers, or words as they are spelt; NaN where a value is missing."""
-    numbers = None if categorical else numbers_in(column, where, decimal, _REMEDY)
+    numbers = None if categorical else numbers_in(column, where, decimal, REMEDY)
     if numbers is None:
         return column.astype(object).mask(is_missing(column))
-    if len(wild := column[np.abs(numbers) > np.finfo(np.float32).max]):
+    check_finite(column, numbers, where)
+    return pd.Series(numbers, column.index)
+
+
+def check_finite(cells: pd.Series, numbers: NDArray[np.float64], where: str) -> None:
+    if len(wild := cells[np.abs(numbers) > np.finfo(np.float32).max]):
         raise InputError(
             f"{_cell(where, wild)} is not a finite number; correct it or leave it blank"
         )
-    return pd.Series(numbers, column.index)
 
 
 def features(column: pd.Series, kept: NDArray[np.bool_]) -> NDArray[np.float32]:
@@ -82,6 +87,8 @@ def features(column: pd.Series, kept: NDArray[np.bool_]) -> NDArray[np.float32]:
 
 
 def is_missing(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.isna()
     return column.isna() | column.astype(str).str.lower().isin(MISSING)
 
 
@@ -101,8 +108,7 @@ def numbers_in(
             numbers = text.mask(is_missing(column)).astype("float64[pyarrow]")
             return np.asarray(numbers.to_numpy(na_value=np.nan), np.float64)
     spellings = text[~is_missing(column)].drop_duplicates()
-    plain = spellings.str.replace("−", "-").str.replace("[\u00a0\u202f]", " ", regex=True)
-    readings = [_read(plain, mark) for mark in decimal or ".,"]
+    plain, readings = _plain(spellings), readings_of(spellings, decimal)
     whole = [reading for reading in readings if reading.notna().all()]
     unclear = spellings[whole[0] != whole[1]] if len(whole) == 2 else spellings[:0]
     if len(unclear) and (column.attrs.get("separator") == ";" or unclear.str.contains(",").any()):
@@ -119,6 +125,22 @@ def numbers_in(
             f"numbers; {remedy}"
         )
     return None
+
+
+def has_local_numbers(text: pd.Series) -> bool:
+    """Whether all of it is numbers, of which some have a decimal mark or grouped digits."""
+    plain = _plain(text.str.strip())
+    plain = plain[~is_missing(plain)]
+    return bool(plain.str.fullmatch(_DIGITS).all() and plain.str.contains("[., ']").any())
+
+
+def readings_of(text: pd.Series, decimal: str | None = None) -> list[pd.Series]:
+    """The numbers under each decimal mark that it may have, the point first. NaN is no number."""
+    return [_read(_plain(text), mark) for mark in decimal or ".,"]
+
+
+def _plain(text: pd.Series) -> pd.Series:
+    return text.str.replace("−", "-").str.replace("[\u00a0\u202f]", " ", regex=True)
 
 
 def _read(text: pd.Series, mark: str) -> pd.Series:

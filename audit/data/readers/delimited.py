@@ -3,14 +3,17 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from audit.common.errors import InputError, listed
-from audit.common.files import not_text, text_lines
+from audit.common.files import ENCODING, not_text, read_bytes, text_lines
 from audit.data.categorical import normalised
 
 SEPARATORS = ",;\t|"
@@ -110,11 +113,81 @@ def read_delimited(
     The header is the line that names the column `known`, which also shows the separator.
     With `columns`, the file has no header.
     """
-    separator, start, names = layout(path, first_rows(path, encoding), known, columns)
-    rows = _unhidden(path, rows_of(path, separator, encoding), separator, len(names))
-    table = as_frame(path, (row for row in rows if row.line >= start), names, known)
+    return stripped(read_cells(path, known, columns, encoding))
+
+
+def read_cells(
+    path: Path, known: str, columns: list[str] | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """As `read_delimited`, but names and cells keep the spaces around them."""
+    first = first_rows(path, encoding)
+    separator, start, names = layout(path, first, known, columns)
+    table = _read_plain(path, encoding, separator, start, names)
+    if table is None:
+        rows = _unhidden(path, rows_of(path, separator, encoding), separator, len(names))
+        below = (row for row in rows if row.line >= start and any(row.cells))
+        table = as_frame(path, (_spaced(row, separator, len(names)) for row in below), names, known)
+    else:
+        _refuse_second_header(path, table, known)
+    if not columns:
+        header = next(row for row in first[separator] if row.line == start - 1)
+        table.columns = pd.Index(_spaced(header, separator, len(names)).cells)
     table.attrs["separator"] = separator
     return table
+
+
+def stripped(cells: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat([column.str.strip() for _, column in cells.items()], axis=1)
+    table.attrs = cells.attrs
+    return table.set_axis(cells.columns.str.strip(), axis=1)
+
+
+def _read_plain(
+    path: Path, encoding: str | None, separator: str, start: int, names: list[str]
+) -> pd.DataFrame | None:
+    """Many times quicker, and None unless each line from `start` on is exactly one row."""
+    try:
+        *above, body = read_bytes(path).decode(encoding or ENCODING).split("\n", start - 1)
+        unusual = "\0", "\ufeff", *([f"{separator} ", "\n "] if ' "' in body else [])
+        has_bare_return = any(
+            each.count("\r") != each.count("\r\n") for each in (body, "\n".join([*above, ""]))
+        )
+        if has_bare_return or len(above) < start - 1 or any(each in body for each in unusual):
+            return None
+        places = list(map(str, range(len(names))))
+        found = arrow_csv.read_csv(
+            BytesIO(body.encode()),
+            arrow_csv.ReadOptions(column_names=places),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(places, pa.large_string())),
+        )
+    except ValueError:
+        return None
+    if len(found) != body.count("\n") + (not body.endswith("\n")):
+        return None
+    table = found.to_pandas().set_axis(pd.RangeIndex(start, start + len(found)))
+    return table.drop(index=_made_of(table, [""]).index).set_axis(names, axis=1)
+
+
+def _spaced(row: Row, separator: str, width: int) -> Row:
+    """With its cells as pandas splits them, unless a space stands before a quote."""
+    cells = next(csv.reader(row.lines, delimiter=separator))
+    is_same = [cell.strip() for cell in cells] == row.cells
+    return Row(row.line, cells[:width] + row.cells[width:]) if is_same else row
+
+
+def _made_of(table: pd.DataFrame, texts: list[str]) -> pd.DataFrame:
+    """The rows that have no other text in any cell."""
+    for place in range(table.shape[1]):
+        table = table[table.iloc[:, place].str.strip().isin(texts)] if len(table) else table
+    return table
+
+
+def _refuse_second_header(path: Path, table: pd.DataFrame, known: str) -> None:
+    again = _made_of(table, [*table.columns, ""])  # In any order.
+    for line, cells in zip(again.index, again.to_numpy().tolist(), strict=True):
+        if Row(0, cells).place_of(known) >= 0:
+            raise InputError(f"{path}, row {line} repeats the header; remove it")
 
 
 def _unhidden(path: Path, rows: Iterator[Row], separator: str, width: int) -> Iterator[Row]:
@@ -150,11 +223,8 @@ def as_frame(path: Path, rows: Iterator[Row], names: list[str], known: str) -> p
         lines = [row.line for row in block]
         blocks.append(pd.DataFrame([row.cells for row in block], lines, range(count), dtype=str))
     table = pd.concat(blocks) if blocks else pd.DataFrame(columns=range(count), dtype=str)
-    again = table[table.isin([*names, ""]).all(axis=1)]  # In any order.
-    for line, cells in zip(again.index, again.to_numpy().tolist(), strict=True):
-        if Row(0, cells).place_of(known) >= 0:
-            raise InputError(f"{path}, row {line} repeats the header; remove it")
     table.columns = pd.Index(names)
+    _refuse_second_header(path, table, known)
     return table
 
 

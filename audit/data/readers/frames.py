@@ -11,20 +11,21 @@ from audit.config.settings import DataSettings
 from audit.data.categorical import normalised
 from audit.data.ids import check_clients_differ, id_texts
 from audit.data.readers.binary import is_parquet, read_parquet
-from audit.data.readers.delimited import LINES_ABOVE_HEADER, as_frame, layout, read_delimited
+from audit.data.readers.delimited import LINES_ABOVE_HEADER, as_frame, layout, read_cells
 from audit.data.readers.workbooks import is_workbook, read_sheets
 
 
 def read_frame(path: Path, label: str, settings: DataSettings) -> pd.DataFrame:
+    """As it is written. If the file has no types, `attrs` names its separator, which may be none."""
     if is_parquet(path):
-        table = read_parquet(path)
-    elif is_workbook(path):
-        table = _read_sheet(path, label, settings)
-    elif path.suffix.lower() == ".jsonl":
-        table = _read_json_lines(path, settings)
-    else:
-        table = read_delimited(path, label, settings.columns, settings.encoding)
-    return with_text_ids(table, settings, path)
+        return read_parquet(path)
+    if path.suffix.lower() == ".jsonl":
+        return _read_json_lines(path, settings)
+    if not is_workbook(path):
+        return read_cells(path, label, settings.columns, settings.encoding)
+    table = _read_sheet(path, label, settings)
+    table.attrs["separator"] = ""
+    return table
 
 
 def with_text_ids(table: pd.DataFrame, settings: DataSettings, where: object) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A table, in delimited text or Parquet, as a data set."""
 
-from collections.abc import Hashable
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,15 @@ from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import DataSettings
 from audit.data.categorical import Categorical, check_once, check_size, normalised
 from audit.data.dataset import Dataset
-from audit.data.readers.columns import Cells, encoded, is_missing, typed_table
-from audit.data.readers.frames import read_frame
+from audit.data.readers.as_written import WrittenTable, inferred
+from audit.data.readers.columns import Cells, encoded, is_missing
+from audit.data.readers.delimited import stripped
+from audit.data.readers.frames import read_frame, with_text_ids
 from audit.data.readers.labels import read_labels
+from unlearners.tasks import TASKS
+
+Form = Literal["features", "tidied", "written"]
+"""Encoded for a network; as pandas reads it but for numbers that it leaves as text; or just so."""
 
 _SIDES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -22,18 +28,21 @@ _SIDES = {
 
 
 def read_table(
-    source: Path | pd.DataFrame, settings: DataSettings, test: Path | None, as_table: bool
+    source: Path | pd.DataFrame, settings: DataSettings, test: Path | None, form: Form
 ) -> Dataset:
     """Every column that is not named for another purpose is a feature."""
     path = source if isinstance(source, Path) else Path("DataFrame")
-    (table, spellings), held_out, validation = _frame(source, path, settings), None, None
+    (table, written), held_out, validation = _frame(source, path, settings), None, None
+    is_text = isinstance(source, Path) and "separator" in written.attrs
     if test:
-        extra, _ = _frame(test, test, settings)
+        extra, more = _frame(test, test, settings)
         if differing := set(table.columns) ^ set(extra.columns):
             raise InputError(f"only one of {path} and {test} has {listed(sorted(differing))}")
         held_out = np.repeat([False, True], [len(table), len(extra)])
         extra.index = pd.Index([f"{line} of {test.name}" for line in extra.index])
+        more = more.set_axis(extra.columns, axis=1)[table.columns].set_axis(written.columns, axis=1)
         table = pd.concat([table, extra])
+        written = _joined(written, more, is_text).set_axis(table.index)
     roles = _roles(table, path, settings)
     if "split" in roles:
         sides = _split(roles["split"], f"{path}, column {settings.split!r}").to_numpy()
@@ -43,19 +52,45 @@ def read_table(
     others = [*(str(column.name) for column in roles.values()), *map(normalised, settings.ignore)]
     categorical = frozenset(map(normalised, settings.categorical))
     cells = Cells(table.drop(columns=others), path, settings.decimal, categorical)
-    typed = typed_table(cells) if as_table else None
+    kept = None
+    if form != "features":
+        spelt = dict(zip(table.columns, written.columns, strict=True))
+        label = spelt[roles["label"].name]
+        features = [spelt[name] for name in cells.table.columns]
+        check_size(len(table), len(features), path)
+        tidied = features if form == "tidied" else []
+        is_number = "classes" not in TASKS[settings.task].capabilities
+        codes = [spelt[name] for name in categorical] + ([] if is_number else [label])
+        kept = WrittenTable(
+            written[[*features, label]],
+            path,
+            is_text,
+            settings.decimal,
+            frozenset([*tidied, label]),
+            frozenset(codes),
+        )
     return Dataset(
         path.name,
-        np.empty((len(table), 0), np.float32) if as_table else encoded(cells),
+        np.empty((len(table), 0), np.float32) if kept else encoded(cells),
         read_labels(roles["label"], f"{path}, column {settings.label!r},", settings),
         Categorical.exact(roles["id"]) if "id" in roles else None,
         Categorical.loose(roles["client"]) if "client" in roles else None,
         held_out,
-        None if typed is None else typed.rename(columns=spellings).reset_index(drop=True),
+        kept.read(np.arange(len(table)))[0] if kept else None,
         groups,
         validation,
-        cells,
+        None if kept else cells,
+        written=kept,
     )
+
+
+def _joined(first: pd.DataFrame, second: pd.DataFrame, is_text: bool) -> pd.DataFrame:
+    """In the first one's form, where only one of the two files has types."""
+    if is_text != ("separator" in second.attrs):
+        second = second.astype(str).fillna("") if is_text else inferred(second)
+    both = pd.concat([first, second])
+    both.attrs = first.attrs
+    return both
 
 
 def _groups(table: pd.DataFrame, path: Path, settings: DataSettings) -> Categorical | None:
@@ -73,27 +108,28 @@ def _groups(table: pd.DataFrame, path: Path, settings: DataSettings) -> Categori
 
 def _frame(
     source: Path | pd.DataFrame, path: Path, settings: DataSettings
-) -> tuple[pd.DataFrame, dict[str, Hashable]]:
-    """The table with normalised column names, and how each was spelt."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table with normalised column names, and the same columns as they are written."""
     if settings.label is None:
         raise InputError(
             f"data.label is missing; name the column of {path} that holds the class or number"
         )
     if isinstance(source, pd.DataFrame):
-        table = source.reset_index(drop=source.index.names == [None])
+        table = written = source.reset_index(drop=source.index.names == [None])
     else:
-        table = read_frame(path, settings.label, settings)
+        written = read_frame(path, settings.label, settings)
+        table = stripped(written) if "separator" in written.attrs else written
+    table = with_text_ids(table, settings, path)
     check_size(*table.shape, path)
-    spellings: dict[str, Hashable] = {normalised(name): name for name in table.columns}
     table.columns = table.columns.map(normalised)
     for place in np.flatnonzero(table.columns == ""):
         cells = table.iloc[:, int(place)]
         counts = (pd.to_numeric(cells, errors="coerce").diff().iloc[1:] == 1).all()
         if not (counts or (cells == "").all()):  # Row numbers, or a spreadsheet's empty margin.
             raise InputError(f"{path}: column {place + 1} has no name; name it, or remove it")
-    table = table.loc[:, table.columns != ""]
-    check_once(table.columns, path)
-    return table, spellings
+    named = table.columns != ""
+    check_once(table.columns[named], path)
+    return table.loc[:, named], written.loc[:, named]
 
 
 def _roles(table: pd.DataFrame, path: Path, settings: DataSettings) -> dict[str, pd.Series]:

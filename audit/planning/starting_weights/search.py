@@ -23,13 +23,14 @@ from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import LearnerSettings
 from audit.jobs.context import Setup
 from audit.model_files.receipts import read_receipt
-from audit.planning.learners import Fitter
+from audit.planning.fitters import FitFunction, Fitter
 from audit.planning.starting_weights import fitted_parts
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.planning.starting_weights.file_watch import FileWatch, watching_files
 from audit.planning.starting_weights.shared_values import agree_up_to_noise, come_from, equal_values
 from reports.findings import StartingWeights
 from unlearners import Records, Run, complete
+from unlearners.learners.estimator import EstimatorLearner
 from unlearners.learners.own_network import OwnLearner
 from unlearners.learners.seeding import globally_seeded
 
@@ -63,6 +64,8 @@ def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Insp
             search.in_loop(learner, setup.request.retain)
         elif isinstance(fitter := getattr(learner, "fit_one", None), Fitter):
             search.in_estimator(fitter, setup)
+        elif isinstance(fitter, FitFunction):
+            search.in_fit(setup)
     Faults(
         f"learner.fixed: nothing is named {pattern!r}; remove it, or choose from "
         f"{listed(search.undeclared or search.names) or 'no names'}"
@@ -169,14 +172,20 @@ class _Search:
             elif fitted_parts.is_fitted(part):
                 arrays = fitted_parts.arrays_of(part)
                 self._account_for(name, self.declared.hold(arrays) if arrays else has_read_declared)
+        if any(fitted_parts.is_users_code(part) for _, part in parts):
+            self.in_fit(setup, "estimator")
+
+    def in_fit(self, setup: Setup, key: str = "fit") -> None:
+        learner = setup.learner
+        assert isinstance(learner, EstimatorLearner)
+        few = learner.model_copy(update={"source": None})  # Or it adds the held-out rows.
 
         def fit(records: Records, run: Run) -> nn.Module:
             with self.watch.call():
-                return complete([setup.learner.train(records, run)])[0]
+                return complete([few.train(records, run)])[0]
 
-        has_own_code = any(fitted_parts.is_users_code(part) for _, part in parts)
-        if has_own_code and _on_few_rows(fit, setup.request.retain, 0) is None:
-            self.undeclared.append("learner.estimator (it failed when it was tried)")
+        if _on_few_rows(fit, setup.request.retain, 0) is None:
+            self.undeclared.append(f"learner.{key} (it failed when it was tried)")
 
     def _try_loop(self, learner: OwnLearner, records: Records, run: Run) -> _Trial:
         assert learner.loop

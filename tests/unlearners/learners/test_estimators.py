@@ -17,7 +17,8 @@ from tests.unlearners.material import DEVICES, accuracy, run
 from unlearners import Records, Request, complete
 from unlearners.contents.stored_rows import stored_rows
 from unlearners.inference import logits
-from unlearners.learners.estimator import EstimatorLearner, Fitted, fit_afresh
+from unlearners.learners.estimator import EstimatorLearner, Fitted
+from unlearners.learners.fit_afresh import fit_afresh
 
 
 def fitted(estimator, classes, absent=None, device="cpu"):
