@@ -82,7 +82,11 @@ def _typed(data: Dataset, whole: pd.DataFrame, staying: pd.DataFrame, kept: Mask
     table, types = whole.copy(deep=False), {}
     for name, column in staying.items():
         is_truth = pd.api.types.infer_dtype(column) == "boolean"
-        if column.dtype == whole[name].dtype or not (is_truth or column.dtype.kind in "iuf"):
+        if column.dtype == whole[name].dtype or isinstance(column.dtype, pd.CategoricalDtype):
+            continue
+        if not (is_truth or column.dtype.kind in "iuf"):
+            assert data.written
+            table[name] = narrowed(data.written.cells[name].set_axis(whole.index), column.dtype)
             continue
         others = whole[name][~kept]
         if is_truth:

@@ -65,6 +65,8 @@ def read_booster(content: bytes, path: Path) -> Any:
         text = content.decode().replace("\r\n", "\n")
         if "\nend of trees" not in text:
             raise ValueError("its trees have no end")
+        # LightGBM looks for this line only at the end.
+        text = "".join(re.split(r"(\npandas_categorical:.*\n)", text, maxsplit=1)[:2])
         # Given the sizes, LightGBM reads trees in threads, where damage ends the process.
         return library.Booster(model_str=re.sub(r"(?m)^tree_sizes=.*\n", "", text, count=1))
     except Exception as error:  # A parser meets a damaged file with errors of every type.

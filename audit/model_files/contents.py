@@ -54,10 +54,9 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
         stored |= spelt(Texts(parts(left)), model, erasure)
         # A setting is no proof, since the user may have listed it by hand.
         unjudged = len(left) + bool(spelt(Texts(parts(model.estimator)), model, erasure).any())
-        unjudged += sum(
-            not is_harmless(name, value)
-            for name, value in spare_parts(model.estimator, erasure.retrained)
-        )
+        if not boosters.is_native(path):  # Which holds no Python object.
+            spare = spare_parts(model.estimator, erasure.retrained)
+            unjudged += sum(not is_harmless(name, value) for name, value in spare)
     else:
         left = leftovers(content, path, setup.learner.unwrap(model))
         tensors, width = list(_tensors(left)), prod(erasure.retain.shape)

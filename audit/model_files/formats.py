@@ -16,7 +16,6 @@ from audit.jobs.context import Setup
 from audit.model_files.boosters import ENDINGS, is_native, read_booster, write_booster, wrong_ending
 from audit.model_files.folders import Folder
 from unlearners import BaseLearner, Run, complete
-from unlearners.inference import logits
 from unlearners.learners.base import Unusable
 from unlearners.learners.boosters import library_of
 
@@ -66,11 +65,9 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
     if "storable" not in setup.learner.capabilities:
         loaded = read_booster(content, path) if is_native(path) else _skops(content, path, setup)
         try:
-            model = setup.learner.wrap(loaded, setup.untrained)
-            logits(model, setup.request.retain[:2])
+            return setup.learner.wrap(loaded, setup.untrained)
         except Unusable as error:
             raise InputError(f"{path}: {error}") from error
-        return model
     model = deepcopy(untrained).eval()
     target, state = setup.learner.unwrap(model), _state(content, path)
     names = {unwrapped(name): name for name in target.state_dict()}

@@ -54,7 +54,7 @@ class Fitter:
 
 @dataclass(frozen=True)
 class FitFunction:
-    """Calls `fit(X, y)` or `fit(X, y, X_validation, y_validation)`, and names what else it takes."""
+    """Calls `fit(X, y)` or `fit(X, y, X_validation, y_validation)`, with any keywords."""
 
     code: UserCode
     parameters: dict[str, Any] = field(default_factory=dict)

@@ -158,7 +158,8 @@ def _setup(
             errors = learner.validation_errors(data.inputs.shape[1:])
             faults += [f"learner: {fault}" for fault in errors]
     faults.raise_any()
-    assert split and learner
+    assert split
+    assert learner
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
         learner = learner.model_copy(update={"federated": federated})

@@ -154,7 +154,8 @@ def _libraries(estimator: Any) -> set[str]:
 
 
 def _settings(estimator: Any) -> Iterator[Any]:
-    return parts(list(estimator.get_params(deep=False).values()), nested=False)
+    settings = estimator.get_params(deep=False) if is_estimator(estimator) else {}
+    return parts(list(settings.values()), nested=False)
 
 
 def _learnt(stage: Stage, retained: int) -> Mask:

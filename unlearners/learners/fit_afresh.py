@@ -34,6 +34,14 @@ def fit_afresh(
     words = list(inputs.columns[is_word | inputs.columns.isin(codes)])
     if library_of(estimator):
         return _fit_booster(estimator, examples, words)
+    # scikit-learn takes digits that are text as numbers.
+    words = [
+        n
+        for n in words
+        if n in codes
+        or not inputs[n].dropna().astype(str).str.isdecimal().all()
+        or inputs[n].dtype == "category"
+    ]
     if _needs_numbered_classes(last_step(estimator)):
         labels = np.unique(labels, return_inverse=True)[1]
     has_steps = any(

@@ -128,7 +128,7 @@ class Fitted(nn.Module):
         return (self._lenient("predict")(inputs)[:, None] == estimator.classes_).astype(float), 0
 
     def _places(self, classes: NDArray[Any], width: int) -> list[int]:
-        """Of the estimator's classes among ours: by name or, for encoded labels, in sorted order."""
+        """Of the estimator's classes among ours: by name or, if numbered, in sorted order."""
         own = list(getattr(self.estimator, "classes_", ())) or list(range(width))
         places = {_key(value): place for place, value in enumerate(classes)}
         places |= {str(value): place for place, value in enumerate(classes)}

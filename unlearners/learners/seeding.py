@@ -23,7 +23,7 @@ _SEEDERS = (
 
 @contextmanager
 def seeded_once(seed: int | None) -> Iterator[None]:
-    """Seed the generators of Python and NumPy as a script's first lines would, unless it is None."""
+    """Seed the generators of Python and NumPy as a script's first lines would, if there is one."""
     with ExitStack() as stack:
         if seed is not None:
             stack.callback(random.setstate, random.getstate())

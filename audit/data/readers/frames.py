@@ -16,7 +16,7 @@ from audit.data.readers.workbooks import is_workbook, read_sheets
 
 
 def read_frame(path: Path, label: str, settings: DataSettings) -> pd.DataFrame:
-    """As it is written. If the file has no types, `attrs` names its separator, which may be none."""
+    """As it is written. Only a file without types has a `separator` in `attrs`, perhaps empty."""
     if is_parquet(path):
         return read_parquet(path)
     if path.suffix.lower() == ".jsonl":
