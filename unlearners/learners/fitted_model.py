@@ -43,7 +43,7 @@ class Fitted(nn.Module):
             raise Unusable(
                 f"the model cannot answer on the table's columns: {error!s:.300}. Put the steps "
                 'that prepare them in a Pipeline, or in data.source = "file.py:load"'
-            ) from error
+            ) from None
         return torch.as_tensor(answers, device=rows.device)
 
     def _answers(self, rows: NDArray[np.int64]) -> NDArray[np.float64]:

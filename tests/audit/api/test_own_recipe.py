@@ -17,6 +17,7 @@ from xgboost import DMatrix, XGBClassifier
 from xgboost import train as train_xgboost
 
 from audit import InputError
+from audit.designs.one_file import probed
 from audit.engine.session import open_plan
 from audit.model_files.boosters import canonical_content
 from audit.model_files.contents import Contents, examine_contents
@@ -44,10 +45,14 @@ def table(tmp_path, monkeypatch):
     return table
 
 
-def setup_of(learner, forget=None, for_file=True, **data):
+def setup_of(*given, **named):
+    return plan_of(*given, **named).setup
+
+
+def plan_of(learner, forget=None, for_file=True, **data):
     data = {"source": "data.csv", "label": "y", "id": "id", "split": "part"} | data
     settings = {"data": data, "forget": forget or {"ids": ASKED}, "learner": learner}
-    return open_plan(settings, "retrain" if for_file else None).setup
+    return open_plan(settings, "retrain" if for_file else None)
 
 
 def as_written(setup, put_back=()):
@@ -272,10 +277,11 @@ def test_a_stale_encoder_with_a_postcode_is_found(table, tmp_path):
 
 
 def test_a_model_that_reads_another_column_is_refused_by_name(table, tmp_path):
-    setup, path = setup_of({"fit": xgboost_booster}), tmp_path / "model.json"
+    plan, path = plan_of({"fit": xgboost_booster}), tmp_path / "model.json"
+    setup = plan.setup
     XGBClassifier(n_estimators=1).fit(table[["size"]].assign(age=1), table.flag).save_model(path)
     with pytest.raises(InputError, match=r"'age'.*data\.source"):
-        loaded(path, setup)
+        probed(loaded(path, setup), plan)
 
 
 def test_a_function_of_another_form_is_refused():
