@@ -19,6 +19,8 @@ def in_estimator(tally: Tally, learner: EstimatorLearner, records: Records) -> N
     with tally.watch.call():
         recipe = fitter.estimator() if is_estimator else fitter.code.load()
     parts = list(fitted_parts.parts_of(recipe))
+    if not is_estimator:
+        parts += fitted_parts.parts_of(fitter.parameters, "parameters")
     for name, part in parts:
         tally.names.append(name)
         if path := fitted_parts.named_model_file(part):

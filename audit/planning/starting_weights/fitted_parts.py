@@ -16,9 +16,9 @@ from audit.planning.starting_weights.file_watch import is_installed, is_model_fi
 from unlearners.contents.parts import Named, saved_in, walk
 
 
-def parts_of(recipe: object) -> Iterator[Named]:
+def parts_of(recipe: object, name: str = "") -> Iterator[Named]:
     """Parameters, however nested, and what the user's own functions and classes refer to."""
-    name = getattr(recipe, "__name__", type(recipe).__name__)
+    name = name or str(getattr(recipe, "__name__", type(recipe).__name__))
     return walk(recipe, name, lambda part: () if holds_weights(part) else _inside(part))
 
 

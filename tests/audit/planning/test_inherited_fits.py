@@ -6,6 +6,7 @@ from types import ModuleType, SimpleNamespace
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import ensemble
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -41,7 +42,10 @@ class Own(ClassifierMixin, BaseEstimator):
 
 
 def undeclared(make, **declared):
-    learner = {"estimator": Own(make), **declared}
+    return undeclared_in(estimator=Own(make), **declared)
+
+
+def undeclared_in(**learner):
     content = {"data": {"source": "data.npz"}, "forget": {"random": 5}, "learner": learner}
     return plan_of(content).starting_weights.undeclared
 
@@ -115,3 +119,30 @@ model = LogisticRegression().fit(X, Y)
 def test_a_fitted_global_that_only_shares_an_attributes_name_is_left_alone():
     assert not undeclared(lambda x, y: SimpleNamespace(model=clone(MODELS["forest"]())).model)
     assert undeclared(lambda x, y: model.predict(x)) == ["Own.make.model"]
+
+
+def train_xgboost(x, y, start=None):
+    xgboost = pytest.importorskip("xgboost")
+    settings = {"objective": "binary:logistic", "nthread": 1}
+    return xgboost.train(settings, xgboost.DMatrix(x, y), 3, xgb_model=start)
+
+
+def train_lightgbm(x, y, start=None):
+    lightgbm = pytest.importorskip("lightgbm")
+    settings = {"objective": "binary", "num_threads": 1, "verbose": -1}
+    return lightgbm.train(settings, lightgbm.Dataset(x, y), 3, init_model=start)
+
+
+def train_catboost(x, y, start=None):
+    return booster("catboost").fit(x, y, init_model=start)
+
+
+@pytest.mark.parametrize("train", [train_xgboost, train_lightgbm, train_catboost])
+def test_a_function_that_continues_an_old_booster_is_found(train):
+    name = "last.json" if train is train_xgboost else "last.model"
+    train(pd.DataFrame(X), Y).save_model(name)
+    assert not undeclared_in(fit=train)
+    assert name in undeclared_in(fit=train, parameters={"start": name})
+    assert not undeclared_in(fit=train, parameters={"start": name}, starts_from=name)
+    out_of_sight = SimpleNamespace(old=train(pd.DataFrame(X), Y))
+    assert undeclared_in(fit=lambda x, y: train(x, y, out_of_sight.old))
