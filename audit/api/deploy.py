@@ -16,6 +16,7 @@ from audit.planning.plan import Plan
 from audit.storage.cache import write_whole
 from unlearners import Layout, Run, complete
 from unlearners.inference import logits
+from unlearners.learners.pretrained.models import AsGiven
 from unlearners.training.lockstep import Steps
 
 
@@ -44,6 +45,11 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
             raise InputError(f"{plan.specs[-1].name} needs the model to unlearn from; give it")
         content = read_model(Path(model))
         start = load_model(content, Path(model), start, setup)
+        if isinstance(start, AsGiven):
+            raise InputError(
+                f"{model} is not the base of learner.pretrained with only what learner.trainable "
+                'trains; state its own learner.lora, or set trainable = "all"'
+            )
         if chosen.training is not None:
             origin = _origin(Path(model), content, plan)
     unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)

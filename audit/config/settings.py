@@ -17,7 +17,8 @@ from pydantic import (
 
 from audit.common import limits
 from reports.findings import ThreatModel
-from unlearners.learners.base import Recipe
+from unlearners.learners.base import Recipe, with_optimisers_defaults
+from unlearners.learners.pretrained.learner import Lora, Trainable
 from unlearners.networks import NETWORKS
 from unlearners.settings import Settings
 from unlearners.tasks import TASKS
@@ -25,6 +26,10 @@ from unlearners.tasks import TASKS
 
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str | int) else value
+
+
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, Path) else value
 
 
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
@@ -52,6 +57,7 @@ class DataSettings(Settings):
     """A path or a name; from Python also a DataFrame or a torch Dataset."""
     task: str = "classification"
     label: Name | None = None
+    text: Name | None = None
     id: Name | None = None
     id_pattern: Pattern[str] | None = None
     similar_ids: Literal["same_person", "different_people"] | None = None
@@ -121,6 +127,21 @@ class LearnerSettings(Recipe):
     """Files of weights that the code loads, declared never to have seen the requested people."""
     fixed: Names = Field(default_factory=list)
     """Parameters that the code sets alike in every build, declared not to come from any data."""
+
+    pretrained: Annotated[str, BeforeValidator(_as_text), Field(min_length=1)] | None = None
+    """A name on Hugging Face, a model of timm, or a folder."""
+    trainable: Trainable | None = None
+    revision: str | None = None
+    truncate: PositiveInt | None = None
+    """Read only so many tokens of each text."""
+    lora: Lora | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _optimisers_defaults(cls, given: Any) -> Any:
+        """A pretrained network has its own."""
+        is_pretrained = isinstance(given, dict) and given.get("pretrained")
+        return given if is_pretrained else with_optimisers_defaults(given)
 
     @field_validator("network")
     @classmethod

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.examples import Examples
 from audit.data.readers.columns import Cells
 from unlearners import Records
 from unlearners.tasks import TASKS, Task
@@ -39,6 +40,8 @@ class Dataset:
     """What fitting left out, in words for a message."""
     source_sha256: str | None = None
     """The digest of the data as it was read, where fitting has changed it."""
+    examples: Examples | None = None
+    """Texts or images as a pretrained network reads them. `inputs` then holds row numbers."""
 
     task: Task = TASKS["classification"]
 
@@ -64,7 +67,8 @@ class Dataset:
 
     def sha256(self) -> str:
         table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
-        return digest(self.inputs, self.targets, self.classes and self.classes.names, table)
+        inputs = self.examples.digests if self.examples else self.inputs
+        return digest(inputs, self.targets, self.classes and self.classes.names, table)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -73,7 +77,9 @@ class Dataset:
 
     def fingerprints(self) -> NDArray[np.uint64]:
         """Equal for rows with the same features and label."""
-        if self.table is None:
+        if self.examples:
+            features = pd.Series(self.examples.digests[:, 0])
+        elif self.table is None:
             rows = self.inputs.reshape(len(self.inputs), -1)
             features = pd.Series([hash(row.tobytes()) for row in rows])
         else:

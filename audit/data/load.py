@@ -16,6 +16,7 @@ from audit.data.readers.arrays import Arrays, from_arrays, joined
 from audit.data.readers.binary import read_arrays
 from audit.data.readers.examples import from_dataset, from_folder
 from audit.data.readers.frames import with_text_ids
+from audit.data.readers.images import read_image_folders, with_images_apart
 from audit.data.readers.published import PUBLISHED
 from audit.data.readers.tables import read_table
 from audit.storage.cache import cache_folder
@@ -23,12 +24,22 @@ from audit.user_code.loading import CodeFinder
 from unlearners.tasks import TASKS
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
-_FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
+_FOR_TABLES = ("text", "group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
 
 
-def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> Dataset:
-    """Paths are relative to `base`. With `as_table`, features are left for an estimator to read."""
-    data = replace(_read(settings, base, as_table), task=TASKS[settings.task])
+def read_source(
+    settings: DataSettings, base: Path, as_table: bool = False, as_examples: bool = False
+) -> Dataset:
+    """Paths are relative to `base`.
+
+    With `as_table`, features are left for an estimator to read; with `as_examples`, texts or images
+    for a pretrained network.
+    """
+    if settings.text and not as_examples:
+        raise InputError("data.text needs a model that reads text; name one in learner.pretrained")
+    data = replace(_read(settings, base, as_table, as_examples), task=TASKS[settings.task])
+    if as_examples and not data.examples:
+        data = with_images_apart(data)
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
     if data.ids and settings.similar_ids == "same_person":
@@ -36,7 +47,7 @@ def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> D
     return data.as_table() if as_table else data
 
 
-def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
+def _read(settings: DataSettings, base: Path, as_table: bool, as_examples: bool) -> Dataset:
     source = settings.source
     test = settings.test and base / settings.test.expanduser()
     if isinstance(source, str) and ".py:" in source:
@@ -52,11 +63,17 @@ def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
     name = source.name if isinstance(source, Path) else type(source).__name__
     if isinstance(source, pd.DataFrame) or Path(name).suffix.lower() in _TABLES:
         _refuse(settings, name, "folder", "image_size")
+        if as_examples and not settings.text:
+            raise InputError(f"data.text is missing; name the column of {name} that holds the text")
         if isinstance(source, pd.DataFrame):
             source = source.reset_index(drop=source.index.names == [None])
             source = with_text_ids(source, settings, name)
         return read_table(source, settings, test, as_table)
     _refuse(settings, name, *_FOR_TABLES, "folder")
+    if as_examples:
+        _refuse(settings, "a pretrained network, which resizes images itself", "image_size")
+        if isinstance(source, Path) and source.is_dir():
+            return read_image_folders(source, test, settings)
     arrays = _arrays(source, settings)
     return from_arrays(name, joined(arrays, _arrays(test, settings)) if test else arrays, settings)
 

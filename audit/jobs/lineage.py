@@ -15,6 +15,7 @@ from audit.common.hashing import digest
 from audit.common.seeds import stream
 from audit.jobs.context import Setup
 from audit.jobs.cost import CostTracker
+from audit.jobs.features import feature_jobs, load_features
 from audit.jobs.job import Job
 from audit.jobs.method_spec import MethodSpec
 from audit.storage.cache import Arrays, Results
@@ -88,11 +89,13 @@ class Lineage:
         return Job(self.key(setup), self.activity, setup.block, self._states, self.needs(setup))
 
     def needs(self, setup: Setup) -> tuple[Job, ...]:
-        """The nearest stored models from which these are made."""
+        """The nearest stored models from which these are made, and any features that they read."""
         if not (self.steps and self.steps[-1].spec.method.reads_model):
-            return ()
+            return feature_jobs(setup)
         parent = self.parent
-        return (parent.job(setup),) if parent._is_stored(setup) else parent.needs(setup)
+        if parent._is_stored(setup):
+            return parent.job(setup), *feature_jobs(setup)
+        return parent.needs(setup)
 
     def untrained(self, setup: Setup) -> nn.Module:
         if not self.trainer:
@@ -102,6 +105,7 @@ class Lineage:
 
     def make(self, setup: Setup, results: Results) -> tuple[list[nn.Module], Arrays]:
         """With the measurements of the last step, and under `source/` those of the one before."""
+        load_features(setup, results)
         if not self.steps:
             return self._train(setup)
         method = self.steps[-1].spec.method

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from audit.jobs.context import Setup
 from audit.model_files.archives import unread
 from audit.model_files.checkpoints import leftovers
+from audit.model_files.pretrained.contents import texts_among, unjudged_parts
 from unlearners.contents.fitted_statistics import Fit, Statistics
 from unlearners.contents.parts import parts
 from unlearners.contents.searches import stale_searches
@@ -26,6 +27,7 @@ from unlearners.contents.spare_parts import count_spare_parts
 from unlearners.contents.stored_rows import rows_in_model, rows_in_tensors
 from unlearners.contents.stored_words import Texts, ids_in, spelt
 from unlearners.learners.estimator import Fitted
+from unlearners.learners.pretrained.learner import PretrainedLearner
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
         # A setting is no proof, since the user may have listed it by hand.
         unjudged = len(left) + bool(spelt(Texts(parts(model.estimator)), model, erasure).any())
         unjudged += count_spare_parts(model, erasure) + stale_searches(model, erasure)
+    elif isinstance(setup.learner, PretrainedLearner):
+        named = unjudged_parts(content, path, setup.learner)
+        stored |= texts_among(named, setup)
+        unjudged = len(named)
     else:
         left = leftovers(content, path, setup.learner.unwrap(model))
         tensors, width = list(_tensors(left)), prod(erasure.retain.shape)

@@ -14,9 +14,13 @@ from audit.common.errors import InputError, listed
 from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
 from audit.model_files.folders import Folder
+from audit.model_files.pretrained.reading import load_network, weight_files
+from audit.model_files.pretrained.writing import as_folder
 from unlearners import BaseLearner, Run, complete
 from unlearners.learners.base import Unusable
+from unlearners.learners.pretrained.learner import PretrainedLearner
 
+_WEIGHT_ENDINGS = ".safetensors", ".pt", ".pth"
 _WRAPPING_KEYS = ("state_dict", "model_state_dict", "model", "net")
 _WRAPPING_NAMES = {"module", "_orig_mod", "_module"}
 """Added by DataParallel, `torch.compile` and Opacus."""
@@ -27,13 +31,19 @@ _SCALER = (
 
 
 def check_ending(path: Path, learner: BaseLearner) -> None:
-    endings = (".safetensors", ".pt", ".pth") if "storable" in learner.capabilities else (".skops",)
+    if isinstance(learner, PretrainedLearner):
+        if learner.lora and path.suffix.lower() in _WEIGHT_ENDINGS:
+            raise InputError(f"{path}: an adapter is a folder; give a name without that ending")
+        return
+    endings = _WEIGHT_ENDINGS if "storable" in learner.capabilities else (".skops",)
     if path.suffix.lower() not in endings:
         raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
 
 
 def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
     """In the format that the path's ending names."""
+    if isinstance(learner, PretrainedLearner) and path.suffix.lower() not in _WEIGHT_ENDINGS:
+        return as_folder(model, learner)
     if "storable" not in learner.capabilities:
         import skops.io
 
@@ -47,6 +57,9 @@ def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
 
 
 def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -> nn.Module:
+    if isinstance(setup.learner, PretrainedLearner):
+        loaded = load_network(pretrained_state(content, path), content, path, setup.learner)
+        return setup.learner.wrap(loaded.network.to(setup.device), untrained)
     if isinstance(content, Folder):
         raise InputError(f"{path} is a folder; give the model's file")
     if "storable" not in setup.learner.capabilities:
@@ -64,6 +77,14 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
             f"{path} does not fit the learner's network: {details:.600}{hint}"
         ) from error
     return model
+
+
+def pretrained_state(content: bytes, path: Path) -> dict[str, Tensor]:
+    """Of a file, or of all the shards in a folder."""
+    if not isinstance(content, Folder):
+        return {unwrapped(name): each for name, each in _state(content, path).items()}
+    shards = (read_checkpoint(content.files[n], path / n) for n in weight_files(content, path))
+    return {name: each for shard in shards for name, each in shard.items()}
 
 
 def unwrapped(name: str) -> str:

@@ -20,7 +20,9 @@ class PlannedMethod:
     @classmethod
     def of(cls, spec: MethodSpec, setup: Setup, criteria: Criteria) -> "PlannedMethod":
         given, tolerance = (setup.learner, setup.request), (criteria.epsilon, criteria.delta)
-        faults = spec.method.refusals(setup.learner, setup.untrained, setup.request)
+        faults = setup.learner.objections(spec.name) or spec.method.refusals(
+            setup.learner, setup.untrained, setup.request
+        )
         if not faults:
             try:
                 method = spec.method.calibrated(*given, *tolerance)

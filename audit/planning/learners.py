@@ -14,6 +14,7 @@ from audit.common.hashing import digest
 from audit.config.audit_file import validated
 from audit.config.settings import LearnerSettings
 from audit.data.dataset import Dataset
+from audit.planning import pretrained
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
 from unlearners import BaseLearner, Learner
@@ -105,7 +106,12 @@ def _estimator(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Ba
     )
 
 
-_MAKERS = {"estimator": _estimator, "network": _network}
+def _pretrained(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
+    _refuse_all_but(settings, "a pretrained network", *pretrained.KEYS)
+    return pretrained.make(settings, data, find)
+
+
+_MAKERS = {"pretrained": _pretrained, "estimator": _estimator, "network": _network}
 
 
 def _class_values(names: list[str]) -> NDArray[Any]:

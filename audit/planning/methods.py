@@ -42,6 +42,8 @@ def name_of(method: object) -> str:
 def _usual(settings: AuditFile) -> list[str]:
     if settings.learner.estimator is not None:
         return ["retrain"]
+    if settings.learner.pretrained is not None:
+        return ["retrain", "finetune"]
     return [
         *TASKS[settings.data.task].default_methods,
         *(["pruning"] if settings.forget.classes else []),

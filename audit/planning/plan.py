@@ -139,7 +139,8 @@ def _budget_faults(audit: AuditSettings) -> list[str]:
 
 def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup, RequestNotes]:
     audit, faults = settings.audit, Faults()
-    data = read_source(settings.data, find.base, as_table=settings.learner.estimator is not None)
+    as_table = settings.learner.estimator is not None
+    data = read_source(settings.data, find.base, as_table, settings.learner.pretrained is not None)
     with faults.gathered():
         split, notes = split_rows(data, settings, find.base)
         data, split = fitted(data, split)
@@ -165,6 +166,10 @@ def _check_models(setup: Setup, audit: AuditSettings) -> None:
     classes, learner = setup.data.width, setup.learner
     if "gradients" not in learner.capabilities and audit.threat_model == "weights":
         raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
+    if "fine_tuned" in learner.capabilities and audit.threat_model == "weights":
+        raise InputError(
+            'audit.threat_model = "weights" needs learner.trainable = "head"; use "outputs"'
+        )
     if "gradients" in learner.capabilities and "stackable" not in learner.capabilities:
         code = UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "")
         hint = left_out_hint(setup.data)

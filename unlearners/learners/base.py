@@ -26,6 +26,11 @@ class Unusable(ValueError):
     """A user's code gave back something that cannot serve as a model."""
 
 
+def with_optimisers_defaults(given: Any) -> Any:
+    is_adamw = isinstance(given, dict) and given.get("optimiser") == "adamw"
+    return _ADAMW_DEFAULTS | given if is_adamw else given
+
+
 class Recipe(Settings):
     """SGD with momentum, or AdamW; the rate falls along a cosine, by step or by federated round."""
 
@@ -44,8 +49,7 @@ class Recipe(Settings):
     @model_validator(mode="before")
     @classmethod
     def _optimisers_defaults(cls, given: Any) -> Any:
-        is_adamw = isinstance(given, dict) and given.get("optimiser") == "adamw"
-        return _ADAMW_DEFAULTS | given if is_adamw else given
+        return with_optimisers_defaults(given)
 
 
 class BaseLearner(Recipe):
@@ -86,6 +90,10 @@ class BaseLearner(Recipe):
 
     def validation_errors(self, shape: tuple[int, ...]) -> list[str]:
         """Why this learner cannot train on inputs of that shape."""
+        return []
+
+    def objections(self, method: str) -> list[str]:
+        """Why the built-in method of that name cannot serve its models, each with a remedy."""
         return []
 
     @abstractmethod

@@ -79,7 +79,7 @@ class Learner(BaseLearner):
         `frozen` marks entries of parameters that must keep their values.
         """
         epochs = self.federated.local_epochs if self.federated else self.epochs
-        batches = Batches(records, epochs, self.batch_size, self.augment, run.seed())
+        batches = self.batches(records, epochs, run.seed())
         optimiser = self.momentum, self.weight_decay, self.precision
         start = {name: tensor.clone() for name, tensor in model.state_dict().items()}
         phase = Phase(model, start, batches, (), *optimiser, frozen or {}, optimiser=self.optimiser)
@@ -88,6 +88,9 @@ class Learner(BaseLearner):
         else:
             await fit_centrally(self, phase, run, goal)
         model.eval()
+
+    def batches(self, records: Records, epochs: int, seed: int) -> Batches:
+        return Batches(records, epochs, self.batch_size, self.augment, seed)
 
     def layout(
         self, untrained: nn.Module, records: Records, gpu_bytes: int | None = None

@@ -1,6 +1,7 @@
 """Examples that come one by one: a torch `Dataset`, or a folder of images for each class."""
 
 import os
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,13 @@ def from_folder(folder: Path, size: int | None) -> Arrays:
     Pixels run from 0 to 1, as after `ToTensor`. `file` is each image's name, without ending, and
     `path` its place in the folder.
     """
+    found = list_folder(folder)
+    samples = [(folder / name, y) for name, y in zip(found["path"], found["y"], strict=True)]
+    return {**found, **from_dataset(folder.name, _Images(samples, size))}
+
+
+def list_folder(folder: Path) -> Arrays:
+    """All that `from_folder` gives but the images."""
     with reading(folder):
         entries = sorted(path for path in folder.iterdir() if not _is_litter(path.name))
         files = {entry.name: _files_under(entry) for entry in entries if entry.is_dir()}
@@ -48,7 +56,7 @@ def from_folder(folder: Path, size: int | None) -> Arrays:
         raise InputError(f"{folder} has no images in {listed(empty) or 'it'}; {remedy}")
     samples = [(path, label) for label, paths in enumerate(files.values()) for path in paths]
     return {
-        **from_dataset(folder.name, _Images(samples, size)),
+        "y": np.array([label for _, label in samples]),
         "classes": np.array(list(files)),
         "file": np.array([path.stem for path, _ in samples]),
         "path": np.array([path.relative_to(folder).as_posix() for path, _ in samples]),
@@ -73,27 +81,31 @@ def _files_under(folder: Path) -> list[Path]:
 
 class _Images:
     def __init__(self, samples: list[tuple[Path, int]], size: int | None) -> None:
-        from PIL import Image
         from torchvision import transforms
 
         resize = [transforms.Resize((size, size))] if size else []
         self.samples, self.transform = samples, transforms.Compose([*resize, transforms.ToTensor()])
-        Image.init()
-        # PostScript is a program, which Pillow would have Ghostscript run.
-        self.formats = [name for name in Image.ID if name != "EPS"]
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def __getitem__(self, row: int) -> tuple[Any, int]:
-        from PIL import Image
-
         path, label = self.samples[row]
-        try:
-            with Image.open(path, formats=self.formats) as image:
-                return self.transform(image.convert("RGB")), label
-        except Exception as error:  # A parser meets a damaged file with errors of every type.
-            raise InputError(
-                f"cannot read {path} as an image: {error}; convert it to PNG or JPEG, or move it "
-                "out of the folder if no model learns from it"
-            ) from error
+        return self.transform(open_image(path)), label
+
+
+def open_image(path: Path, content: BytesIO | None = None) -> Any:
+    """In RGB, from the file or from its `content`."""
+    from PIL import Image
+
+    Image.init()
+    # PostScript is a program, which Pillow would have Ghostscript run.
+    formats = [name for name in Image.ID if name != "EPS"]
+    try:
+        with Image.open(content or path, formats=formats) as image:
+            return image.convert("RGB")
+    except Exception as error:  # A parser meets a damaged file with errors of every type.
+        raise InputError(
+            f"cannot read {path} as an image: {error}; convert it to PNG or JPEG, or move it "
+            "out of the folder if no model learns from it"
+        ) from error

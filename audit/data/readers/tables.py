@@ -10,9 +10,11 @@ from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import DataSettings
 from audit.data.categorical import Categorical, check_once, check_size, normalised
 from audit.data.dataset import Dataset
+from audit.data.examples import row_numbers
 from audit.data.readers.columns import Cells, encoded, is_missing, typed_table
 from audit.data.readers.frames import read_frame
 from audit.data.readers.labels import read_labels
+from audit.data.readers.texts import read_texts
 
 _SIDES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -43,10 +45,15 @@ def read_table(
     others = [*(str(column.name) for column in roles.values()), *map(normalised, settings.ignore)]
     categorical = frozenset(map(normalised, settings.categorical))
     cells = Cells(table.drop(columns=others), path, settings.decimal, categorical)
-    typed = typed_table(cells) if as_table else None
+    texts = read_texts(cells.table, path, settings) if settings.text else None
+    typed = typed_table(cells) if as_table and not texts else None
+    if texts:
+        inputs = row_numbers(len(table))
+    else:
+        inputs = np.empty((len(table), 0), np.float32) if as_table else encoded(cells)
     return Dataset(
         path.name,
-        np.empty((len(table), 0), np.float32) if as_table else encoded(cells),
+        inputs,
         read_labels(roles["label"], f"{path}, column {settings.label!r},", settings),
         Categorical.exact(roles["id"]) if "id" in roles else None,
         Categorical.loose(roles["client"]) if "client" in roles else None,
@@ -54,7 +61,8 @@ def read_table(
         None if typed is None else typed.rename(columns=spellings).reset_index(drop=True),
         groups,
         validation,
-        cells,
+        None if texts else cells,
+        examples=texts,
     )
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import LearnerSettings
 from audit.jobs.context import Setup
+from audit.model_files.folders import model_sha256
 from audit.model_files.receipts import read_receipt
 from audit.planning.starting_weights import estimators, networks
 from audit.planning.starting_weights.declared_files import DeclaredFiles
@@ -22,6 +23,8 @@ from audit.planning.starting_weights.tally import Tally, matches
 from reports.findings import StartingWeights
 from unlearners.learners.estimator import EstimatorLearner
 from unlearners.learners.own_network import OwnLearner
+from unlearners.learners.pretrained.base import Base
+from unlearners.learners.pretrained.learner import PretrainedLearner
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Inspection:
 def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Inspection:
     """Builds twice, and tries any code that trains on a few rows. Files are left as they were."""
     learner = setup.learner
+    if isinstance(learner, PretrainedLearner):
+        return Inspection(_of_base(learner.front.base, setup))
     if "stackable" in learner.capabilities:
         return Inspection(StartingWeights())
     declared = DeclaredFiles.of(settings.starts_from, base)
@@ -56,6 +61,18 @@ def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Insp
     fixed = list(dict.fromkeys(tally.fixed))
     weights = StartingWeights(files=declared.sha256, fixed=fixed, undeclared=undeclared)
     return Inspection(weights, max(watch.reloaded.values(), default=0) > 1)
+
+
+def _of_base(base: Base, setup: Setup) -> StartingWeights:
+    if base.revision:
+        return StartingWeights(files={f"{base.name}@{base.revision}": base.sha256})
+    receipt = read_receipt(base.folder)
+    if receipt and receipt.is_of(model_sha256(base.folder), setup):
+        raise InputError(
+            f"learner.pretrained: the receipt of {base.name} shows that it was made from this "
+            "data; start from weights that never saw the requested people"
+        )
+    return StartingWeights(files={base.name: base.sha256})
 
 
 def _refuse_known_models(declared: DeclaredFiles, setup: Setup) -> None:

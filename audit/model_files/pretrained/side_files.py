@@ -1,0 +1,64 @@
+"""The files beside the weights. They are accounted for where they say what the base's own say."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from audit.model_files.pretrained.writing import preprocessor_files, whole_files
+from unlearners.learners.pretrained.learner import PretrainedLearner
+
+_HARMLESS = re.compile(
+    r".*(dropout(_prob|_rate)?|pdrop|_version)|(torch_)?dtype|problem_type|use_cache|architectures"
+    r"|(pad|bos|eos)_token_id|(model_)?max_length|stride|padding|truncation(_strategy|_side)?"
+    r"|is_local|local_files_only|num_classes"
+)
+"""Settings that libraries write as they train or save."""
+_LONGEST_SETTING = 200
+_READ_WITH_THE_WEIGHTS = "id2label", "label2id", "label_names"
+_CARD_LINE = re.compile(
+    r"---|tags:|- (lora|transformers)|library_name: peft"
+    r"|### Framework versions|- PEFT [\d.]+\w{0,6}"
+)
+
+
+def unaccounted(files: Mapping[str, bytes], learner: PretrainedLearner) -> Iterator[str]:
+    """The names of those that hold anything else: added tokens, logs, an optimiser's state."""
+    base = learner.front.base
+    saved = preprocessor_files(learner) | whole_files(learner.sharing_the_base(), learner)
+    for name, content in files.items():
+        known = [saved[name]] if name in saved else []
+        if (base.path / name).is_file():
+            known.append((base.path / name).read_bytes())
+        is_card = name == "README.md" and _is_blank_card(content, base.name)
+        if not (is_card or content in known or _says_no_more(name, content, known)):
+            yield name
+
+
+def _says_no_more(name: str, content: bytes, known: list[bytes]) -> bool:
+    with suppress(ValueError, RecursionError):
+        given, references = json.loads(content), [json.loads(each) for each in known]
+        if references and all(isinstance(each, dict) for each in (given, *references)):
+            read = _READ_WITH_THE_WEIGHTS if name == "config.json" else ()
+            return all(_is_known(key, given[key], references) for key in given.keys() - set(read))
+    return False
+
+
+def _is_known(key: str, value: Any, references: list[dict[str, Any]]) -> bool:
+    if any(key in each and each[key] == value for each in references):
+        return True
+    if key == "pretrained_cfg" and isinstance(value, dict):
+        inner = [each.get(key, {}) for each in references]
+        return all(_is_known(name, value[name], inner) for name in value)
+    return bool(_HARMLESS.fullmatch(key)) and len(json.dumps(value)) <= _LONGEST_SETTING
+
+
+def _is_blank_card(content: bytes, base: str) -> bool:
+    """`peft` writes a model card from the hub's template, with no field filled in."""
+    from huggingface_hub import ModelCard, ModelCardData
+
+    blank = ModelCard.from_template(ModelCardData()).text.splitlines()
+    known = {"", f"base_model: {base}", f"- base_model:adapter:{base}", *blank}
+    lines = content.decode(errors="replace").splitlines()
+    return all(line in known or _CARD_LINE.fullmatch(line) for line in lines)

@@ -1,0 +1,1 @@
+"""Networks of `transformers` and `timm` that start from a published or local base."""
