@@ -66,7 +66,7 @@ def test_the_base_reads_each_row_once_in_a_whole_audit(tmp_path, cache, monkeypa
     assert by_name(findings)["retrain"].verdict == "proven"
     assert list(findings.starting_weights.files) == [settings["learner"]["pretrained"]]
     assert cached_files(cache)
-    audit.purge(settings)
+    audit.purge(tmp_path / "out")
     assert not cached_files(cache)
 
 

@@ -116,6 +116,8 @@ class PretrainedLearner(Learner):
         for name in front.head:
             network.get_submodule(name).requires_grad_()
         trained = {name for name, each in network.named_parameters() if each.requires_grad}
+        # BatchNorm insists on finding its counter in a state that is loaded.
+        trained |= {name for name in network.state_dict() if name.endswith("num_batches_tracked")}
         return Network(front, after, network, network.state_dict().keys() - trained)
 
     def sharing_the_base(self) -> nn.Module:
