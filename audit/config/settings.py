@@ -120,6 +120,8 @@ class LearnerSettings(Recipe):
     train: Code | None = None
     estimator: Any = None
     """`file.py:function` or a class of scikit-learn; from Python also the estimator itself."""
+    fit: Code | None = None
+    """`file.py:function`, which takes the table and returns a fitted model."""
     parameters: dict[str, Any] = Field(default_factory=dict)
     scale: bool | None = None
     probabilities: bool | None = None
@@ -142,6 +144,10 @@ class LearnerSettings(Recipe):
         """A pretrained network has its own."""
         is_pretrained = isinstance(given, dict) and given.get("pretrained")
         return given if is_pretrained else with_optimisers_defaults(given)
+
+    @property
+    def reads_table(self) -> bool:
+        return self.pretrained is None and (self.estimator is not None or self.fit is not None)
 
     @field_validator("network")
     @classmethod

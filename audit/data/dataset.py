@@ -1,6 +1,7 @@
 """A data set as read, before it is split."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
 from audit.data.examples import Examples
+from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
 from unlearners.tasks import TASKS, Task
@@ -44,6 +46,10 @@ class Dataset:
     """Texts or images as a pretrained network reads them. `inputs` then holds row numbers."""
 
     task: Task = TASKS["classification"]
+    written: WrittenTable | None = None
+    """Beside `table`, where that comes from a file or a DataFrame: any of its rows, as read."""
+    types: dict[Hashable, Any] = field(default_factory=dict)
+    """Of the rows that stay, in each column of `table` that needs a wider one for the others."""
 
     @property
     def classes(self) -> Categorical | None:
@@ -66,7 +72,10 @@ class Dataset:
         return Records.of(*given, clients, device, self.task.name)
 
     def sha256(self) -> str:
-        table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
+        table = None
+        if self.table is not None:
+            types = self.table.dtypes.to_dict() | self.types
+            table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
         inputs = self.examples.digests if self.examples else self.inputs
         return digest(inputs, self.targets, self.classes and self.classes.names, table)
 

@@ -15,10 +15,9 @@ from audit.data.ids import canonical_id
 from audit.data.readers.arrays import Arrays, from_arrays, joined
 from audit.data.readers.binary import read_arrays
 from audit.data.readers.examples import from_dataset, from_folder
-from audit.data.readers.frames import with_text_ids
 from audit.data.readers.images import read_image_folders, with_images_apart
 from audit.data.readers.published import PUBLISHED
-from audit.data.readers.tables import read_table
+from audit.data.readers.tables import Form, read_table
 from audit.storage.cache import cache_folder
 from audit.user_code.loading import CodeFinder
 from unlearners.tasks import TASKS
@@ -28,16 +27,22 @@ _FOR_TABLES = ("text", "group", "split", "ignore", "categorical", "columns", "de
 
 
 def read_source(
-    settings: DataSettings, base: Path, as_table: bool = False, as_examples: bool = False
+    settings: DataSettings,
+    base: Path,
+    as_table: bool = False,
+    as_written: bool = False,
+    as_examples: bool = False,
 ) -> Dataset:
-    """Paths are relative to `base`.
+    """Paths are relative to `base`. With `as_table`, features are left for an estimator to read.
 
-    With `as_table`, features are left for an estimator to read; with `as_examples`, texts or images
-    for a pretrained network.
+    With `as_written` too, no column is checked or made numbers that pandas would leave as text.
+    With `as_examples`, texts or images are left for a pretrained network to read.
     """
     if settings.text and not as_examples:
         raise InputError("data.text needs a model that reads text; name one in learner.pretrained")
-    data = replace(_read(settings, base, as_table, as_examples), task=TASKS[settings.task])
+    form: Form = "written" if as_written else "tidied" if as_table else "features"
+    data = _read(settings, base, "examples" if as_examples else form)
+    data = replace(data, task=TASKS[settings.task])
     if as_examples and not data.examples:
         data = with_images_apart(data)
     if settings.id_pattern:
@@ -47,7 +52,7 @@ def read_source(
     return data.as_table() if as_table else data
 
 
-def _read(settings: DataSettings, base: Path, as_table: bool, as_examples: bool) -> Dataset:
+def _read(settings: DataSettings, base: Path, form: Form) -> Dataset:
     source = settings.source
     test = settings.test and base / settings.test.expanduser()
     if isinstance(source, str) and ".py:" in source:
@@ -63,14 +68,9 @@ def _read(settings: DataSettings, base: Path, as_table: bool, as_examples: bool)
     name = source.name if isinstance(source, Path) else type(source).__name__
     if isinstance(source, pd.DataFrame) or Path(name).suffix.lower() in _TABLES:
         _refuse(settings, name, "folder", "image_size")
-        if as_examples and not settings.text:
-            raise InputError(f"data.text is missing; name the column of {name} that holds the text")
-        if isinstance(source, pd.DataFrame):
-            source = source.reset_index(drop=source.index.names == [None])
-            source = with_text_ids(source, settings, name)
-        return read_table(source, settings, test, as_table)
+        return read_table(source, settings, test, form)
     _refuse(settings, name, *_FOR_TABLES, "folder")
-    if as_examples:
+    if form == "examples":
         _refuse(settings, "a pretrained network, which resizes images itself", "image_size")
         if isinstance(source, Path) and source.is_dir():
             return read_image_folders(source, test, settings)

@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from audit.common.errors import InputError, listed
 from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
+from audit.model_files.boosters import ENDINGS, is_native, read_booster, write_booster, wrong_ending
 from audit.model_files.folders import Folder
 from audit.model_files.pretrained.reading import load_network, weight_files
 from audit.model_files.pretrained.writing import as_folder
 from unlearners import BaseLearner, Run, complete
 from unlearners.learners.base import Unusable
+from unlearners.learners.boosters import library_of
 from unlearners.learners.pretrained.learner import PretrainedLearner
 
 _WEIGHT_ENDINGS = ".safetensors", ".pt", ".pth"
@@ -35,7 +37,7 @@ def check_ending(path: Path, learner: BaseLearner) -> None:
         if learner.lora and path.suffix.lower() in _WEIGHT_ENDINGS:
             raise InputError(f"{path}: an adapter is a folder; give a name without that ending")
         return
-    endings = _WEIGHT_ENDINGS if "storable" in learner.capabilities else (".skops",)
+    endings = _WEIGHT_ENDINGS if "storable" in learner.capabilities else (".skops", *ENDINGS)
     if path.suffix.lower() not in endings:
         raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
 
@@ -45,6 +47,13 @@ def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
     if isinstance(learner, PretrainedLearner) and path.suffix.lower() not in _WEIGHT_ENDINGS:
         return as_folder(model, learner)
     if "storable" not in learner.capabilities:
+        if is_native(path):
+            return write_booster(learner.unwrap(model), path)
+        if (
+            type(learner.unwrap(model)).__name__ == "Booster"
+            or library_of(learner.unwrap(model)) == "catboost"
+        ):
+            raise wrong_ending(learner.unwrap(model), path)
         import skops.io
 
         return bytes(skops.io.dumps(learner.unwrap(model)))
@@ -63,7 +72,11 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
     if isinstance(content, Folder):
         raise InputError(f"{path} is a folder; give the model's file")
     if "storable" not in setup.learner.capabilities:
-        return _load_estimator(content, path, setup)
+        loaded = read_booster(content, path) if is_native(path) else _skops(content, path, setup)
+        try:
+            return setup.learner.wrap(loaded, setup.untrained)
+        except Unusable as error:
+            raise InputError(f"{path}: {error}") from error
     model = deepcopy(untrained).eval()
     target, state = setup.learner.unwrap(model), _state(content, path)
     names = {unwrapped(name): name for name in target.state_dict()}
@@ -117,7 +130,7 @@ def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
     return state
 
 
-def _load_estimator(content: bytes, path: Path, setup: Setup) -> nn.Module:
+def _skops(content: bytes, path: Path, setup: Setup) -> object:
     """Beyond what skops trusts, only types that the stated recipe itself produces are built."""
     import skops.io
 
@@ -126,17 +139,14 @@ def _load_estimator(content: bytes, path: Path, setup: Setup) -> nn.Module:
     except Exception as error:
         raise InputError(
             f"{path} is no skops file, and a pickle would execute code; save the estimator with "
-            "skops.io.dump"
+            "skops.io.dump, or a booster with its save_model as .json, .ubj, .txt or .cbm"
         ) from error
     if unknown:
         (own,) = complete([setup.learner.train(setup.request.retain, Run())])
         dumped = skops.io.dumps(setup.learner.unwrap(own))
         if foreign := unknown - set(skops.io.get_untrusted_types(data=dumped)):
             raise InputError(
-                f"{path} holds {listed(sorted(foreign))}, which learner.estimator does not; it was "
+                f"{path} holds {listed(sorted(foreign))}, which the learner does not; it was "
                 "not loaded"
             )
-    try:
-        return setup.learner.wrap(skops.io.loads(content, trusted=list(unknown)), setup.untrained)
-    except Unusable as error:
-        raise InputError(f"{path}: {error}") from error
+    return skops.io.loads(content, trusted=list(unknown))

@@ -12,6 +12,8 @@ from audit.data.examples import Examples
 
 def read_texts(features: pd.DataFrame, path: Path, settings: DataSettings) -> Examples:
     """`features` are the columns without another purpose. A text such as `NA` is a text."""
+    if settings.text is None:
+        raise InputError(f"data.text is missing; name the column of {path} that holds the text")
     if normalised(settings.text) not in features.columns:
         raise InputError(
             f"data.text: {path} has no column {settings.text!r} beside those that other settings "

@@ -59,7 +59,9 @@ def test_what_we_write_answers_alike_for_them_and_for_us(tmp_path, kind, trainab
     setup = setup_for(tmp_path, kind, task, trainable=trainable, epochs=2, learning_rate=0.01)
     model, path = train(setup.learner, setup.train), tmp_path / "model"
     write_model(path, serialised(model, path, setup.learner))
-    theirs = loaded_by_them(tmp_path / "base" if trainable == "lora" else path, kind, setup.data.width)
+    theirs = loaded_by_them(
+        tmp_path / "base" if trainable == "lora" else path, kind, setup.data.width
+    )
     if trainable == "lora":
         theirs = peft.PeftModel.from_pretrained(theirs, path)
     expected, (ours, unjudged) = logits(model, setup.train), judged(path, setup)
@@ -138,7 +140,10 @@ def test_all_else_in_a_folder_is_unjudged(theirs):
     (path / "README.md").write_text(f"Try: {messages().text[40]}")
     assert set(judged(path, setup)[1]) >= {
         *("tokenizer.json", "config.json", "optimizer.pt", "README.md"),
-        *("checkpoint-1/model.safetensors", "model.safetensors: bert.embeddings.word_embeddings.weight"),
+        *(
+            "checkpoint-1/model.safetensors",
+            "model.safetensors: bert.embeddings.word_embeddings.weight",
+        ),
     }
     assert examine_contents(read_model(path), path, setup.untrained, setup).stored_rows == 0
     (path / "README.md").write_text(f"Try: {messages().text[0]}")

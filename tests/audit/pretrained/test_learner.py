@@ -172,7 +172,9 @@ def test_a_base_without_a_tokenizer_or_with_code_or_a_pickle_is_refused(tmp_path
 def test_models_are_kept_apart_by_base_and_by_text(tmp_path):
     keys = {setup_for(tmp_path).original_sha256, setup_for(tmp_path).original_sha256}
     assert len(keys) == 1
-    keys.add(setup_for(tmp_path, table=messages().replace("w0 ", "w3 ", regex=True)).original_sha256)
+    keys.add(
+        setup_for(tmp_path, table=messages().replace("w0 ", "w3 ", regex=True)).original_sha256
+    )
     with (tmp_path / "base" / "config.json").open("a") as file:
         file.write("\n")
     assert len(keys | {setup_for(tmp_path).original_sha256}) == 3
