@@ -15,6 +15,7 @@ from audit.data.ids import canonical_id
 from audit.data.readers.arrays import Arrays, from_arrays, joined
 from audit.data.readers.binary import read_arrays
 from audit.data.readers.examples import from_dataset, from_folder
+from audit.data.readers.images import read_image_folders, with_images_apart
 from audit.data.readers.published import PUBLISHED
 from audit.data.readers.tables import Form, read_table
 from audit.storage.cache import cache_folder
@@ -22,18 +23,28 @@ from audit.user_code.loading import CodeFinder
 from unlearners.tasks import TASKS
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
-_FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
+_FOR_TABLES = ("text", "group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
 
 
 def read_source(
-    settings: DataSettings, base: Path, as_table: bool = False, as_written: bool = False
+    settings: DataSettings,
+    base: Path,
+    as_table: bool = False,
+    as_written: bool = False,
+    as_examples: bool = False,
 ) -> Dataset:
     """Paths are relative to `base`. With `as_table`, features are left for an estimator to read.
 
     With `as_written` too, no column is checked or made numbers that pandas would leave as text.
+    With `as_examples`, texts or images are left for a pretrained network to read.
     """
+    if settings.text and not as_examples:
+        raise InputError("data.text needs a model that reads text; name one in learner.pretrained")
     form: Form = "written" if as_written else "tidied" if as_table else "features"
-    data = replace(_read(settings, base, form), task=TASKS[settings.task])
+    data = _read(settings, base, "examples" if as_examples else form)
+    data = replace(data, task=TASKS[settings.task])
+    if as_examples and not data.examples:
+        data = with_images_apart(data)
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
     if data.ids and settings.similar_ids == "same_person":
@@ -59,6 +70,10 @@ def _read(settings: DataSettings, base: Path, form: Form) -> Dataset:
         _refuse(settings, name, "folder", "image_size")
         return read_table(source, settings, test, form)
     _refuse(settings, name, *_FOR_TABLES, "folder")
+    if form == "examples":
+        _refuse(settings, "a pretrained network, which resizes images itself", "image_size")
+        if isinstance(source, Path) and source.is_dir():
+            return read_image_folders(source, test, settings)
     arrays = _arrays(source, settings)
     return from_arrays(name, joined(arrays, _arrays(test, settings)) if test else arrays, settings)
 
