@@ -125,7 +125,8 @@ def _arrays(estimator: Any) -> Iterator[Any]:
         if is_array(part):
             yield part
         elif isinstance(part, list) and part and all(map(_is_row, part)):
-            yield pd.DataFrame(part)
+            width = max(map(len, part))
+            yield pd.DataFrame([[*row, *[None] * (width - len(row))] for row in part])
 
 
 def _is_row(value: object) -> bool:
