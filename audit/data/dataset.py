@@ -1,6 +1,7 @@
 """A data set as read, before it is split."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.examples import Examples
+from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
 from unlearners.tasks import TASKS, Task
@@ -39,8 +42,14 @@ class Dataset:
     """What fitting left out, in words for a message."""
     source_sha256: str | None = None
     """The digest of the data as it was read, where fitting has changed it."""
+    examples: Examples | None = None
+    """Texts or images as a pretrained network reads them. `inputs` then holds row numbers."""
 
     task: Task = TASKS["classification"]
+    written: WrittenTable | None = None
+    """Beside `table`, where that comes from a file or a DataFrame: any of its rows, as read."""
+    types: dict[Hashable, Any] = field(default_factory=dict)
+    """Of the rows that stay, in each column of `table` that needs a wider one for the others."""
 
     @property
     def classes(self) -> Categorical | None:
@@ -63,8 +72,12 @@ class Dataset:
         return Records.of(*given, clients, device, self.task.name)
 
     def sha256(self) -> str:
-        table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
-        return digest(self.inputs, self.targets, self.classes and self.classes.names, table)
+        table = None
+        if self.table is not None:
+            types = self.table.dtypes.to_dict() | self.types
+            table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
+        inputs = self.examples.digests if self.examples else self.inputs
+        return digest(inputs, self.targets, self.classes and self.classes.names, table)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -73,7 +86,9 @@ class Dataset:
 
     def fingerprints(self) -> NDArray[np.uint64]:
         """Equal for rows with the same features and label."""
-        if self.table is None:
+        if self.examples:
+            features = pd.Series(self.examples.digests[:, 0])
+        elif self.table is None:
             rows = self.inputs.reshape(len(self.inputs), -1)
             features = pd.Series([hash(row.tobytes()) for row in rows])
         else:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from audit.planning.learners import Fitter
+from audit.planning.fitters import Fitter
 from audit.planning.starting_weights import fitted_parts
 from audit.planning.starting_weights.file_watch import is_booster_file
 from audit.planning.starting_weights.learnt_values import Learnt, learnt_values
@@ -19,6 +19,8 @@ def in_estimator(tally: Tally, learner: EstimatorLearner, records: Records) -> N
     with tally.watch.call():
         recipe = fitter.estimator() if is_estimator else fitter.code.load()
     parts = list(fitted_parts.parts_of(recipe))
+    if not is_estimator:
+        parts += fitted_parts.parts_of(fitter.parameters, "parameters")
     for name, part in parts:
         tally.names.append(name)
         if path := fitted_parts.named_model_file(part):
@@ -31,6 +33,7 @@ def in_estimator(tally: Tally, learner: EstimatorLearner, records: Records) -> N
 
 def _in_fits(tally: Tally, learner: EstimatorLearner, records: Records, setting: str) -> None:
     """What two fits on different rows both hold came from neither, however it got there."""
+    learner = learner.model_copy(update={"source": None})  # Or both would get its held-out rows.
 
     def fit(rows: Records, run: Run) -> tuple[int, dict[bytes, Learnt]]:
         with tally.watch.call():
