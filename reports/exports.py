@@ -1,10 +1,14 @@
-"""The comparison of methods as CSV, for a spreadsheet, and as LaTeX, for a paper."""
+"""The comparison of methods as CSV, for a spreadsheet, and as LaTeX, for a paper; and
+the tuned settings as TOML.
+"""
 
 import csv
 import io
 
+import tomlkit
+
 from reports.findings import Findings, Interval, MethodFindings
-from reports.text import formats, utility, wording
+from reports.text import formats, tuning, utility, wording
 from reports.text.ranking import front
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -64,6 +68,15 @@ def _utility(method: MethodFindings) -> dict[str, float | None]:
 def _spread(name: str, interval: Interval | None) -> dict[str, float | None]:
     ends = (interval.value, interval.low, interval.high) if interval else (None,) * 3
     return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
+
+
+def tuned_toml(findings: Findings) -> bytes:
+    """Empty if nothing was tuned."""
+    if not (tuned := tuning.tuned(findings)):
+        return b""
+    methods = {method.name: found.best.settings for method, found in tuned}
+    content = tomlkit.dumps({"request_sha256": tuned[0][1].request_sha256, "methods": methods})
+    return f"# For --tuned of train, unlearn and certify, with this request.\n{content}".encode()
 
 
 def comparison_latex(findings: Findings) -> bytes:

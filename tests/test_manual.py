@@ -167,3 +167,9 @@ def test_a_new_attack(monkeypatch):
     attack = run_python(blocks("attacks", "python")[0], **names)["ATTACK"]
     monkeypatch.setitem(ATTACKS, "largest", attack)
     assert score_pairs(logits(0, 16, 4), logits(1, 16))["largest"].shape == (16, 2)
+
+
+def test_tuning_examples_make_a_plan():
+    audited, searched = map(tomllib.loads, blocks("tuning", "toml"))
+    plan = plan_of({"data": {"source": "digits"}, "forget": {"random": 30}} | audited | searched)
+    assert [len(each.space) for each in plan.searches] == [2, 4]

@@ -35,6 +35,7 @@ def certify(
     workers: int | None = None,
     cluster: str | None = None,
     progress: bool = False,
+    tuned: Location | None = None,
 ) -> Findings:
     """Audit `method`, then rank the file that it is said to have made among the audit's models.
 
@@ -42,6 +43,7 @@ def certify(
         settings, out, workers, cluster, progress: As for `run`.
         method: The name of a built-in method or of one in the audit file, or the function itself.
         model: The file to judge.
+        tuned: The `tuned.toml` of an audit of this request, for the method's settings.
 
     Returns:
         The findings. The file's verdict is `findings.certificate.verdict`.
@@ -51,7 +53,7 @@ def certify(
         Interrupted: As for `run`.
     """
     with open_cluster(cluster) as nodes:
-        plan, path = open_plan(settings, method, nodes), Path(model)
+        plan, path = open_plan(settings, method, nodes, tuned), Path(model)
         _check_budget(plan)
         probed, digest, contents = _load(path, plan)
         receipt = _receipt(path, digest, plan)

@@ -20,21 +20,30 @@ from unlearners.learners.pretrained.models import AsGiven
 from unlearners.training.lockstep import Steps
 
 
-def train(settings: Source, method: object, out: Location) -> Receipt:
+def train(
+    settings: Source, method: object, out: Location, *, tuned: Location | None = None
+) -> Receipt:
     """Train on all training rows, as `method` needs it, and write the model with a receipt."""
-    plan, out = open_plan(settings, method), Path(out)
+    plan, out = open_plan(settings, method, tuned=tuned), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
     model = _made(chosen.train(setup.learner, setup.train, setup.request, Run()), setup.layout)
     return _write("train", model, out, plan, None)
 
 
-def unlearn(settings: Source, method: object, model: Location | None, out: Location) -> Receipt:
+def unlearn(
+    settings: Source,
+    method: object,
+    model: Location | None,
+    out: Location,
+    *,
+    tuned: Location | None = None,
+) -> Receipt:
     """Apply `method` and the request to a model file, and write the result with a receipt.
 
     `retrain` reads no model.
     """
-    plan, out = open_plan(settings, method), Path(out)
+    plan, out = open_plan(settings, method, tuned=tuned), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
     start, content = chosen.build(setup.learner, setup.request, np.random.default_rng()), None

@@ -18,9 +18,13 @@ from audit.engine.session import Source, open_plan, open_runner
 from audit.execution.progress import bars
 from audit.execution.scheduler import Store, running, worker_count
 from audit.jobs.context import Setup
+from audit.planning.guarantees import PlannedMethod
 from audit.planning.plan import Plan
+from audit.planning.searches import Search
 from audit.storage.cache import Cache
 from audit.storage.files import temporary
+from audit.tuning.bench import step_of
+from audit.tuning.price import most_steps, shared_models, typical
 from reports.findings import Criteria, RequestSummary
 
 PILOT_ROWS = 512
@@ -38,6 +42,8 @@ class Forecast:
     """Of one worker for one model. Like all times here, it is taken to grow as the rows do."""
     method_seconds: dict[str, float]
     """The most that each method adds to the audit, on these workers; the control's is shared."""
+    tuning_seconds: dict[str, float]
+    """Likewise for tuning each method, at the middle of its search space. Often empty."""
     workers: int
     epsilon_ceiling: float
     trace: Literal["clear", "faint", "not measured"]
@@ -60,7 +66,7 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
     """
     chosen = open_plan(settings)
     criteria, count = chosen.criteria, worker_count(chosen.setup, workers)
-    per_run, retraining = _pilot(chosen)
+    per_run, tuning, retraining = _pilot(chosen)
     runs = min(
         criteria.runs, 2 * runs_needed(criteria.epsilon, criteria.delta, criteria.confidence)
     )
@@ -72,6 +78,7 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
         train_rows=len(chosen.setup.train),
         retraining_seconds=retraining,
         method_seconds={name: each * criteria.runs / count for name, each in per_run.items()},
+        tuning_seconds={name: each / count for name, each in tuning.items()},
         workers=count,
         epsilon_ceiling=ceiling(criteria.runs, criteria.delta, criteria.confidence),
         trace=_trace(chosen, runs, workers) if looks else "not measured",
@@ -79,18 +86,41 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
     )
 
 
-def _pilot(chosen: Plan) -> tuple[dict[str, float], float]:
-    """Seconds for each run of each method, its references included, and for one retraining."""
+def _pilot(chosen: Plan) -> tuple[dict[str, float], dict[str, float], float]:
+    """Seconds for each run of each method, with its references; for its tuning; and to retrain."""
     small = _shrunk(chosen.setup)
     growth = len(chosen.setup.train) / len(small.train)
     with temporary(Path(gettempdir())) as folder, bars(shown=False) as silent:
         store = Store(small, Cache(folder))
         experiments = Experiment.all_of(chosen, store, runs=1)
+        trials = [Experiment(chosen, store, _typical(chosen, each), 1) for each in chosen.searches]
         with running(store, 1, silent) as runner:
-            runner.ensure(job for each in experiments for job in each.jobs("unlearned"))
+            runner.ensure(job for each in experiments + trials for job in each.jobs("unlearned"))
         training = baseline(experiments[0], "original").cost.seconds
         per_run = {each.spec.name: _seconds(each, training) for each in experiments}
-    return {name: seconds * growth for name, seconds in per_run.items()}, training * growth
+        tuning = _tuning_seconds(chosen, trials, training)
+    scaled = [{name: each * growth for name, each in found.items()} for found in (per_run, tuning)]
+    return scaled[0], scaled[1], training * growth
+
+
+def _typical(chosen: Plan, search: Search) -> PlannedMethod:
+    try:
+        return PlannedMethod.of(search.at(typical(search)), chosen.setup, chosen.criteria)
+    except ValueError:  # A trial that the method refuses costs nothing, so price one that it takes.
+        return next(each for each in chosen.methods if each.spec.name == search.spec.name)
+
+
+def _tuning_seconds(chosen: Plan, trials: list[Experiment], training: float) -> dict[str, float]:
+    """The control's are for the models that all trials share."""
+    step, is_stored = step_of(chosen), "storable" in chosen.setup.learner.capabilities
+    seconds = {"none": shared_models(step) * training} if trials else {}
+    for search, trial in zip(chosen.searches, trials, strict=True):
+        cost, claim = trial.cost(), trial.planned.claim
+        is_proven = claim is not None and not claim.declared
+        arms = 1 if is_proven or trial.reference == "retraining" else 2
+        model = cost.seconds + (cost.training_seconds or (0 if is_stored else training))
+        seconds[search.spec.name] = most_steps(search, is_proven) * step * arms * model
+    return seconds
 
 
 def _seconds(experiment: Experiment, training: float) -> float:

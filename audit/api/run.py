@@ -7,6 +7,7 @@ from audit.designs.design import follow
 from audit.engine.comparison import compare
 from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
 from audit.publishing import output_folder
+from audit.tuning.race import tune
 from reports.findings import Findings
 
 
@@ -18,7 +19,7 @@ def run(
     cluster: str | None = None,
     progress: bool = False,
 ) -> Findings:
-    """Audit the methods and write the report, the findings and the evidence into `out`.
+    """Tune the methods if asked, audit them, and write the report and its records into `out`.
 
     Args:
         settings: The path of an audit file, or its content as a dictionary.
@@ -39,6 +40,7 @@ def run(
         plan.require_rows("an audit of methods")
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
+            plan = follow(tune(plan, runner.store.cache), runner)
             attempt = log_attempt(plan)
             findings, evidence = follow(compare(plan, runner.store), runner)
     findings = attempt.finish(findings)

@@ -17,15 +17,19 @@ Method = Annotated[
 ModelOut = Annotated[
     Path, typer.Option(metavar="FILE", help="A new .safetensors, .pt or .skops file.")
 ]
+Tuned = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The tuned.toml that run wrote, for the settings."),
+]
 
 _EXIT_STATUS = {"proven": 0, "passed": 0, "failed": 3, "inconclusive": 4}
 
 
 @commands.command()
-def train(file: File, out: ModelOut, method: Method = "none") -> None:
+def train(file: File, out: ModelOut, method: Method = "none", tuned: Tuned = None) -> None:
     """Train one model to deploy, as the method needs it, with a receipt."""
     with plain_errors():
-        audit.train(file, method, out)
+        audit.train(file, method, out, tuned=tuned)
     _say_written(out)
 
 
@@ -38,10 +42,11 @@ def unlearn(
         Path | None,
         typer.Option(metavar="FILE", help="The model to unlearn from; retrain needs none."),
     ] = None,
+    tuned: Tuned = None,
 ) -> None:
     """Make one unlearned model to deploy, with a receipt."""
     with plain_errors():
-        audit.unlearn(file, method, model, out)
+        audit.unlearn(file, method, model, out, tuned=tuned)
     _say_written(out)
 
 
@@ -53,11 +58,12 @@ def certify(
     out: Out,
     workers: Workers = None,
     cluster: Cluster = None,
+    tuned: Tuned = None,
 ) -> None:
     """Judge one model file. Exits with 3 if it failed, and with 4 if the test is inconclusive."""
     with plain_errors():
         findings = audit.certify(
-            file, method, model, out, workers=workers, cluster=cluster, progress=True
+            file, method, model, out, workers=workers, cluster=cluster, progress=True, tuned=tuned
         )
     show_with_cache(findings, out)
     raise typer.Exit(_EXIT_STATUS[findings.certificate.verdict] if findings.certificate else 1)

@@ -60,6 +60,13 @@ def _cost(forecast: "Forecast") -> Iterator[str]:
         f"{forecast.criteria.runs:,} runs will train for roughly "
         f"{_duration(sum(seconds.values()))} on {workers}:"
     )
+    yield from _items(seconds)
+    if tuning := forecast.tuning_seconds:
+        yield f"Before them, tuning will take up to roughly {_duration(sum(tuning.values()))}:"
+        yield from _items(tuning)
+
+
+def _items(seconds: dict[str, float]) -> Iterator[str]:
     for name, each in seconds.items():
         what = "the original and retrained models" if name == "none" else name
         yield f"  {_duration(each):>8}  {what}"

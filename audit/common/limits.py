@@ -11,6 +11,7 @@ CLASSES = 10_000
 CATEGORIES = 1_000
 """In one text column."""
 RUNS = 16_384
+TRIALS = 1_000
 FORGOTTEN_ROWS = 1_000_000
 OUTPUT_VALUES = 2**31
 """Runs times attacked records times classes: the outputs of one group of models."""

@@ -18,14 +18,17 @@ M = TypeVar("M", bound=BaseModel)
 
 
 def read_audit_file(path: Path) -> AuditFile:
+    return validated(AuditFile, read_toml(path))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        content = tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs straight quotes, numbers a decimal "
             "point, and a Windows path single quotes"
         ) from error
-    return validated(AuditFile, content)
 
 
 def validated(model: type[M], content: Mapping[str, Any], *section: str) -> M:

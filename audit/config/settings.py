@@ -168,6 +168,7 @@ class CoinSettings(Settings):
 class AuditSettings(Settings):
     methods: Annotated[list[Code], BeforeValidator(_as_list), Field(min_length=1)] | None = None
     runs: int = Field(64, ge=2, le=limits.RUNS)
+    tune: int = Field(0, ge=0, le=limits.TRIALS, strict=True)
     stop_early: bool | None = None
     epsilon: limits.Epsilon = 1.0
     delta: limits.Delta = 1e-5
@@ -190,3 +191,4 @@ class AuditFile(Settings):
     learner: LearnerSettings = LearnerSettings()
     audit: AuditSettings = AuditSettings()
     methods: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    search: dict[str, dict[str, Any]] = Field(default_factory=dict)

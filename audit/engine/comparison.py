@@ -74,6 +74,7 @@ def _explain(decision: Decision, control: Case, retrained: Baseline) -> Design[_
         speed_up=speed_up,
         channels=model_outputs.channels(first),
         coins=coins,
+        tuning=experiment.planned.tuning,
     )
     return _Explained(findings, case.evidence, described)
 

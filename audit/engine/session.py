@@ -19,6 +19,8 @@ from audit.planning.plan import Plan, make_plan
 from audit.storage import attempt_log
 from audit.storage.keyed_hash import keyed
 from audit.storage.private_cache import OwnedCache
+from audit.tuning.tuned_file import TunedFile
+from reports.file_names import TUNED
 
 if TYPE_CHECKING:
     from audit.execution.ray.connection import Cluster
@@ -37,21 +39,41 @@ def open_cluster(address: str | None) -> AbstractContextManager["Cluster | None"
     return connected(address)
 
 
-def open_plan(source: Source, method: object = None, cluster: "Cluster | None" = None) -> Plan:
-    """With `method`, the plan holds only that one and the control."""
+def open_plan(
+    source: Source,
+    method: object = None,
+    cluster: "Cluster | None" = None,
+    tuned: Location | None = None,
+) -> Plan:
+    """With `method`, the plan holds only that one and the control, at any `tuned` settings."""
     if isinstance(source, Mapping):
         source = validated(AuditFile, source)
     if isinstance(source, AuditFile):
         settings, base = source, Path.cwd()
     else:
         settings, base = read_audit_file(Path(source)), Path(source).parent
-    if method is not None:
-        own = {name: each for name, each in settings.methods.items() if name == name_of(method)}
-        audit = settings.audit.model_copy(update={"methods": [method]})
-        settings = settings.model_copy(update={"audit": audit, "methods": own})
-    return make_plan(
-        settings, base, cluster.machine if cluster else Machine.here, method is not None
-    )
+    survey = cluster.machine if cluster else Machine.here
+    if method is None:
+        return make_plan(settings, base, survey)
+    name = name_of(method)
+    settings = _narrowed(settings, method)
+    chosen = TunedFile.read(Path(tuned), name) if tuned else None
+    plan = make_plan(chosen.laid_over(settings) if chosen else settings, base, survey, True)
+    if plan.searches:
+        raise InputError(
+            f"audit.tune leaves the settings of {name} to run; give the {TUNED} that it wrote as "
+            "--tuned, or remove audit.tune"
+        )
+    return chosen.checked(plan) if chosen else plan
+
+
+def _narrowed(settings: AuditFile, method: object) -> AuditFile:
+    tables = {
+        section: {n: each for n, each in getattr(settings, section).items() if n == name_of(method)}
+        for section in ("methods", "search")
+    }
+    audit = settings.audit.model_copy(update={"methods": [method]})
+    return settings.model_copy(update={"audit": audit, **tables})
 
 
 def log_attempt(plan: Plan) -> attempt_log.Begun:

@@ -3,6 +3,7 @@
 A lineage is the models' key in the cache, and makes them where they are not stored.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,7 +20,7 @@ from audit.jobs.features import feature_jobs, load_features
 from audit.jobs.job import Job
 from audit.jobs.method_spec import MethodSpec
 from audit.storage.cache import Arrays, Results
-from unlearners import Records, Request, Run, released
+from unlearners import BaseLearner, Records, Request, Run, released
 from unlearners.inference import logits
 
 World = Literal["original", "retrained", "coins"]
@@ -35,6 +36,21 @@ _STATE = "model/"
 
 def seeded_runs(setup: Setup, role: str, first: int, count: int) -> list[Run]:
     return [Run(stream(setup.seed, role, number)) for number in range(first, first + count)]
+
+
+def stacked_states(learner: BaseLearner, models: list[nn.Module]) -> Arrays:
+    states = [learner.state(model) for model in models]
+    stacked = {name: torch.stack([state[name] for state in states]) for name in states[0]}
+    return {_STATE + name: each.cpu().numpy() for name, each in stacked.items()}
+
+
+def restored(
+    learner: BaseLearner, untrained: nn.Module, stored: Arrays, places: Iterable[int]
+) -> list[nn.Module]:
+    """Some of the models whose `stacked_states` are stored."""
+    stacked = {n.removeprefix(_STATE): each for n, each in stored.items() if n.startswith(_STATE)}
+    states = ({n: torch.tensor(each[place]) for n, each in stacked.items()} for place in places)
+    return [learner.restore(untrained, state) for state in states]
 
 
 @dataclass(frozen=True)
@@ -134,33 +150,26 @@ class Lineage:
     def _models(self, setup: Setup, results: Results) -> tuple[list[nn.Module], Arrays]:
         if not self._is_stored(setup):
             return self.make(setup, results)
-        stored, untrained = dict(results[self.key(setup)]), self.untrained(setup)
-        names = [name for name in stored if name.startswith(_STATE)]
-        stacked = {name.removeprefix(_STATE): stored.pop(name) for name in names}
-        states = (
-            {name: torch.tensor(each[index]) for name, each in stacked.items()}
-            for index in range(setup.block)
-        )
-        return [setup.learner.restore(untrained, state) for state in states], stored
+        stored = results[self.key(setup)]
+        models = restored(setup.learner, self.untrained(setup), stored, range(setup.block))
+        return models, {name: each for name, each in stored.items() if not name.startswith(_STATE)}
 
     def _states(self, setup: Setup, results: Results) -> Arrays:
         models, measurements = self.make(setup, results)
         if "stackable" not in setup.learner.capabilities:
             self._check_restorable(models[0], setup)
-        states = [setup.learner.state(model) for model in models]
-        stacked = {name: torch.stack([state[name] for state in states]) for name in states[0]}
-        return measurements | {_STATE + name: each.cpu().numpy() for name, each in stacked.items()}
+        return measurements | stacked_states(setup.learner, models)
 
     def _check_restorable(self, model: nn.Module, setup: Setup) -> None:
         """Otherwise the stored models would differ from fresh ones, and retraining would fail."""
         sample = setup.evaluation.attacked["test"]
         try:
-            restored = setup.learner.restore(self.untrained(setup), setup.learner.state(model))
+            loaded = setup.learner.restore(self.untrained(setup), setup.learner.state(model))
         except RuntimeError as error:
             raise InputError(
                 f"learner.train gave another network than learner.network: {error}"
             ) from error
-        before, after = logits(model, sample), logits(restored, sample)
+        before, after = logits(model, sample), logits(loaded, sample)
         if not np.allclose(before, after, atol=1e-4, equal_nan=True):
             raise InputError(
                 "learner.network answers otherwise once it is saved and loaded. Keep every tensor "

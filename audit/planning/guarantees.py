@@ -5,7 +5,12 @@ from dataclasses import dataclass, replace
 from audit.common.errors import InputError
 from audit.jobs.context import Setup
 from audit.jobs.method_spec import MethodSpec
-from reports.findings import Claim, Criteria
+from reports.findings import Claim, Criteria, Tuning
+
+_TUNED = (
+    "The settings were tuned on the retained rows, so the proof covers this request and no later "
+    "one for any of those rows."
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,15 @@ class PlannedMethod:
     covering: dict[int, MethodSpec]
     """The method with its noise set to cover so many rows."""
     successive: list[float]
+    tuning: Tuning | None = None
+
+    def as_tuned(self) -> "PlannedMethod":
+        """With what is left of its promise if the settings came from tuning."""
+        claim = self.claim
+        if claim is None or claim.declared:
+            return self
+        claim = claim.model_copy(update={"assumptions": [*claim.assumptions, _TUNED]})
+        return replace(self, claim=claim, successive=[])
 
     @classmethod
     def of(cls, spec: MethodSpec, setup: Setup, criteria: Criteria) -> "PlannedMethod":

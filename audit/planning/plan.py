@@ -20,6 +20,7 @@ from audit.jobs.method_spec import MethodSpec
 from audit.planning.guarantees import PlannedMethod
 from audit.planning.learners import make_learner
 from audit.planning.methods import method_specs
+from audit.planning.searches import Search, searches
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
 from audit.user_code.loading import CodeFinder, UserCode
@@ -45,6 +46,8 @@ class Plan:
     requests: list[RequestFacts] = field(default_factory=list)
     """The open ones of the ledger."""
     ledger_head: str | None = None
+    searches: list[Search] = field(default_factory=list)
+    """Of the methods that are still to be tuned."""
 
     @property
     def requested(self) -> list[RequestedPerson]:
@@ -116,11 +119,14 @@ def make_plan(
         with faults.gathered():
             planned.append(PlannedMethod.of(spec, setup, criteria))
     with faults.gathered():
+        open_searches = searches(settings, methods, setup, for_file) if methods else []
+    with faults.gathered():
         found = inspect_learner(settings.learner, setup, base)
     faults.raise_any()
     if found.weights.undeclared:
         setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))
-    return Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    plan = Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    return replace(plan, searches=open_searches)
 
 
 def _no_rows(what: str) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 from audit.common.errors import AGAIN, Interrupted
 from audit.storage.files import ORDINARY, write_whole
 from audit.verdicts.evidence import Evidence
-from reports.exports import comparison_csv, comparison_latex
-from reports.file_names import EVIDENCE, FINDINGS, RECORDS, REPORT
+from reports.exports import comparison_csv, comparison_latex, tuned_toml
+from reports.file_names import EVIDENCE, FINDINGS, RECORDS, REPORT, TUNED
 from reports.findings import AnyFindings, Findings
 from reports.pdf import render_pdf
 
-_TABLES = {"comparison.csv": comparison_csv, "comparison.tex": comparison_latex}
+_TABLES = {"comparison.csv": comparison_csv, "comparison.tex": comparison_latex, TUNED: tuned_toml}
 
 
 def write(out: Path, findings: AnyFindings, evidence: Evidence | None = None) -> None:
@@ -36,7 +36,7 @@ def publish(out: Path, findings: AnyFindings, attachments: dict[str, bytes]) -> 
 def tables(findings: AnyFindings) -> dict[str, bytes]:
     if not isinstance(findings, Findings):
         return {}
-    return {name: make(findings) for name, make in _TABLES.items()}
+    return {name: content for name, make in _TABLES.items() if (content := make(findings))}
 
 
 def _shelve(out: Path, names: list[str]) -> None:

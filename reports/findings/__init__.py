@@ -63,6 +63,7 @@ from reports.findings.terms import (
     ThreatModel,
     Verdict,
 )
+from reports.findings.tuning import DecoyTrial, Outcome, Trial, Tuning
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
 AnyFindings = Findings | ScoreFindings | DecoyFindings
@@ -97,6 +98,7 @@ __all__ = [
     "Declaration",
     "DecoyFindings",
     "DecoyMethod",
+    "DecoyTrial",
     "Diagnostics",
     "Exposure",
     "Family",
@@ -110,6 +112,7 @@ __all__ = [
     "Membership",
     "MethodFindings",
     "Metric",
+    "Outcome",
     "Part",
     "People",
     "Position",
@@ -134,5 +137,7 @@ __all__ = [
     "Submission",
     "TaskSummary",
     "ThreatModel",
+    "Trial",
+    "Tuning",
     "Verdict",
 ]

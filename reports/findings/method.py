@@ -4,6 +4,7 @@ from pydantic import Field, JsonValue, ValidationInfo, computed_field, field_val
 
 from reports.findings.assessment import Assessment
 from reports.findings.terms import Interval, Part
+from reports.findings.tuning import Tuning
 from reports.findings.utility import Gated, Measured
 
 
@@ -104,6 +105,8 @@ class MethodFindings(Gated, Assessment):
     """Null unless the method trains in federated rounds."""
     channels: Channels | None = None
     coins: CoinAudit | None = None
+    tuning: Tuning | None = None
+    """Null unless this audit tuned the settings."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from reports.findings import Assessment, DecoyFindings, DecoyMethod, Findings, ScoreFindings
-from reports.text import explanations, external_wording, file_wording, formats, utility, wording
+from reports.text import (
+    explanations,
+    external_wording,
+    file_wording,
+    formats,
+    tuning,
+    utility,
+    wording,
+)
 from reports.text.ranking import attacked, front, ranks
 from reports.text.verdicts import VERDICTS
 from reports.typesetting.document import (
@@ -25,6 +33,9 @@ def of_methods(findings: Findings) -> list[Block]:
     remarks = [explanations.control(findings), *explanations.memory(findings)]
     if ranks(findings):
         remarks.append(wording.leaders(findings))
+    if tuned := tuning.tuned(findings):
+        remarks += [f"Tuned {method.name}: {tuning.settings(found)}." for method, found in tuned]
+        remarks.append(f"Recommended. {tuning.recommendation(findings)}")
     tested = attacked(findings)
     return [
         Callout(wording.headlines(findings)),

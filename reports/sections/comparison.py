@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reports.figures.comparison import distances
 from reports.figures.curves import epsilon_delta
 from reports.findings import Assessment, Criteria, Findings, MethodFindings
-from reports.sections import breakdown, cost, guarantees, individuals, matches
+from reports.sections import breakdown, cost, guarantees, individuals, matches, tuning
 from reports.text import explanations, formats, utility, wording
 from reports.text.ranking import attacked
 from reports.typesetting.document import (
@@ -31,6 +31,7 @@ def blocks(findings: Findings) -> list[Block]:
         *(_bounded(tested) if tested.methods else []),
         *guarantees.blocks(findings),
         *(_distance(tested) if tested.methods else []),
+        *tuning.blocks(findings),
         *cost.blocks(findings),
         *breakdown.blocks(findings),
         *curves(findings.methods, findings.criteria),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reports.figures.comparison import bounds
 from reports.findings import Assessment, Criteria, Findings, RequestSummary, Verdict
 from reports.sections import matches
-from reports.text import explanations, formats, utility, wording
+from reports.text import explanations, formats, tuning, utility, wording
 from reports.text.ranking import attacked, candidates, ranks
 from reports.typesetting.document import (
     Badge,
@@ -40,12 +40,20 @@ def blocks(findings: Findings) -> list[Block]:
     ]
     closing: list[Block] = [
         Paragraph(" ".join(wording.next_steps(findings)), lead="Next step."),
+        *recommendation(findings),
         scope(_covered(findings), _not_covered(findings)),
     ]
     if gives_reasons(findings):
         return [*opening, *picture(findings), *closing]
     # With many methods page one may overflow: let it be the picture that moves.
     return [*opening, *closing, *picture(findings)]
+
+
+def recommendation(findings: Findings) -> list[Block]:
+    """Defaults say too little of a method to recommend one."""
+    if not tuning.tuned(findings):
+        return []
+    return [Paragraph(tuning.recommendation(findings), lead="Recommended.")]
 
 
 def verdicts(findings: Findings) -> list[Block]:

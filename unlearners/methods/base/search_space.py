@@ -1,20 +1,33 @@
 """The values that tuning may give a method's settings."""
 
 from math import ceil
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import JsonValue, StrictFloat, StrictInt, model_validator
+from pydantic import BeforeValidator, JsonValue, model_validator
 
 from unlearners.learners.base import BaseLearner
 from unlearners.settings import Settings
 
 
+def _number(value: object) -> object:
+    if type(value) not in (int, float):
+        raise ValueError("give a number")
+    return value
+
+
+Number = Annotated[int | float, BeforeValidator(_number)]
+
+
 class Range(Settings):
     """Both ends included. Only whole numbers are tried if both ends are written as such."""
 
-    low: StrictInt | StrictFloat
-    high: StrictInt | StrictFloat
+    low: Number
+    high: Number
     log: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.low, int) and isinstance(self.high, int)
 
     @model_validator(mode="after")
     def _has_values(self) -> Self:

@@ -1,0 +1,1 @@
+"""Choosing the methods' settings before an audit, on stand-in requests."""
