@@ -1,61 +1,67 @@
-"""One page for one person. It is made from the verdict alone, so it can show nobody else."""
+"""One page for one person. It gives no name and no count, so it can show nobody else."""
 
-from reports.findings import Certificate, Declaration, Findings
+from reports.findings import AnyFindings, Declaration, JudgedFile, RequestSummary
 from reports.sections import declared, summary
-from reports.text import formats, wording
-from reports.text.verdicts import VERDICTS
-from reports.typesetting.document import Badge, Block, Callout, Code, Document, Facts, Paragraph
+from reports.text import formats, notice_wording, wording
+from reports.text.notice_wording import Told
+from reports.typesetting.document import Block, Callout, Code, Document, Facts, Paragraph
 from reports.typesetting.typesetter import typeset
 
-_COVERED = ("The one model file named below.", "The data in the tested request, as a whole.")
+_COVERED = ("The one model file named below.", "Your data, as the request identified it.")
 _NOT_COVERED = (
-    "Your data on its own: a model can pass while it remembers a few people.",
     "Whether this is the model in use; other models, backups and copies of your data.",
     "Whether a legal duty has been met.",
 )
-_LEFT_OUT = (
-    "Some of the requested data was not found, was never used for training, or has copies that "
-    "remain in the training data. This notice does not say whether that concerns you."
+_COPIES = (
+    "Records equal to some of those to be forgotten remain in the training data. This notice does "
+    "not say whether that concerns you."
 )
+_FAILED = "The model’s file as a whole failed the check, and should not be relied on."
+_SETTLE = (
+    "You can ask the sender to train the model again without your data, and to send you a new "
+    "notice for it."
+)
+_MORE = "The sender has the full report. The codes below tie it to this notice."
 
 
 def render_notice(
-    findings: Findings,
-    certificate: Certificate,
+    findings: AnyFindings,
+    certificate: JudgedFile,
     findings_sha256: str,
     recipient: str,
     declaration: Declaration,
+    own: Told | None,
 ) -> bytes:
-    request = findings.request
-    leaves_out = request.not_found or request.only_held_out or request.copies
-    membership = "Your data", "Was part of the request that was tested."
+    """`own` is the person's own result. Without it, only a result of everyone is given."""
+    everyone = bool(certificate.people and certificate.people.are_all_cleared)
+    told: Told = own or ("cleared" if everyone else "not_stated")
+    said, has_failed = notice_wording.statement(certificate, told), certificate.verdict == "failed"
+    request: RequestSummary | None = getattr(findings, "request", None)
+    membership = [] if own else [("Your data", "Was part of the request that was tested.")]
+    is_settled = told == "cleared" and not has_failed
     blocks: list[Block] = [
-        Callout([VERDICTS[certificate.verdict].notice_headline]),
+        Callout([said.headline]),
+        declared.box(declaration, ("For", recipient), *membership),
+        Paragraph(
+            "A machine-learning model was to forget your data. "
+            + notice_wording.CHECKED[certificate.basis],
+            lead="What was checked.",
+        ),
+        Paragraph(f"{said.meaning} {_FAILED * has_failed}".strip(), lead="What the result means."),
         *(Paragraph(text, lead) for lead, text in wording.premises(findings)),
-        declared.box(declaration, ("For", recipient), membership),
-        Paragraph(
-            "A machine-learning model was to forget some of the data that it had learnt from. One "
-            "file of that model was compared with models trained with and without that data.",
-            lead="What was tested.",
-        ),
-        Paragraph(VERDICTS[certificate.verdict].notice_meaning, lead="What the result means."),
-        *([Paragraph(_LEFT_OUT, lead="Outside the test.")] if leaves_out else []),
+        *([Paragraph(_COPIES, lead="Outside the check.")] if request and request.copies else []),
         summary.scope(_COVERED, _NOT_COVERED),
-        Paragraph(
-            "Ask the sender for the full report. The hashes below tie it to this notice.",
-            lead="To know more.",
-        ),
+        Paragraph(_MORE if is_settled else f"{_SETTLE} {_MORE}", lead="What you can do."),
         Facts(
             [
-                ("Verdict on the file", Badge(certificate.verdict)),
-                ("Tested", formats.moment(findings.provenance.created)),
+                ("Checked", formats.moment(findings.provenance.created)),
                 ("Model file’s SHA-256", Code(certificate.model_sha256)),
                 ("Findings’ SHA-256", Code(findings_sha256)),
             ]
         ),
     ]
     document = Document(
-        title="Notice of a machine unlearning test",
+        title="Notice about your data in a model",
         subtitle="For one person",
         identifier=f"Audit plan {findings.provenance.plan_sha256[:12]}",
         created=findings.provenance.created,

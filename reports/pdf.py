@@ -8,7 +8,7 @@ from reports.findings import AnyFindings, Declaration
 from reports.kinds import kind_of
 from reports.sections import attempts, declared, glossary, limits, provenance
 from reports.text import wording
-from reports.typesetting.document import Block, Contents, Document, Heading, Paragraph
+from reports.typesetting.document import Block, Contents, Document, Facts, Heading, Paragraph
 from reports.typesetting.typesetter import typeset
 
 
@@ -29,10 +29,12 @@ def render_pdf(findings: AnyFindings, attachments: Mapping[str, bytes]) -> bytes
     """
     kind, blocks = kind_of(findings), _with_premises(findings)
     if DECLARED in attachments:
-        first = next(place for place, block in enumerate(blocks) if isinstance(block, Heading))
-        blocks[first:first] = declared.blocks(
-            Declaration.model_validate_json(attachments[DECLARED])
-        )
+        stated = Declaration.model_validate_json(attachments[DECLARED])
+        kinds = [type(block) for block in blocks]
+        if findings.certificate:  # The reference and dates belong on its first page.
+            blocks.insert(kinds.index(Facts) + 1, declared.box(stated))
+        else:
+            blocks[kinds.index(Heading) : kinds.index(Heading)] = declared.blocks(stated)
     document = Document(
         title=kind.title,
         subtitle=kind.subtitle,

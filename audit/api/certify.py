@@ -1,5 +1,6 @@
 """Judging one model file."""
 
+from collections import Counter
 from dataclasses import replace
 from hashlib import sha256
 from math import ceil
@@ -21,7 +22,8 @@ from audit.model_files.receipts import read_receipt
 from audit.planning.plan import Plan
 from audit.publishing import output_folder
 from audit.scoring.model_outputs import Group
-from audit.verdicts.model_file import FileCase, judge_file
+from audit.storage.person_results import write_results
+from audit.verdicts.model_file import FileCase, judge_file, judge_people
 from reports.findings import Certificate, Findings, Match, Ranks, ReceiptStatus
 from unlearners import released
 
@@ -62,14 +64,14 @@ def certify(
             experiment = Experiment.all_of(plan, runner.store)[-1]
             case = follow(one_file.examine(probed, experiment, findings.methods[-1]), runner)
     case = replace(case, receipt=receipt, **vars(contents))
-    certificate = _certificate(path, digest, case, probed.means(plan.task))
+    certificate = _certificate(plan, path, digest, case, probed.means(plan.task))
     findings = attempt.finish(findings.model_copy(update={"certificate": certificate}))
     output_folder.write(Path(out), findings, evidence)
     return findings
 
 
 def _certificate(
-    path: Path, digest: str, case: FileCase, utility: dict[str, float | None]
+    plan: Plan, path: Path, digest: str, case: FileCase, utility: dict[str, float | None]
 ) -> Certificate:
     verdict, reasons = judge_file(case)
     return Certificate(
@@ -77,6 +79,11 @@ def _certificate(
         model_sha256=digest,
         verdict=verdict,
         reasons=reasons,
+        basis="receipt" if verdict == "proven" else "tests",
+        people=write_results(plan.sha256, digest, plan.requested, judge_people(case)),
+        requests=plan.requests,
+        ledger_head=plan.ledger_head,
+        outcomes=dict(sorted(Counter(case.outcomes).items())),
         receipt=case.receipt,
         ranks=case.test if isinstance(case.test, Ranks) else None,
         match=case.test if isinstance(case.test, Match) else None,

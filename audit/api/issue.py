@@ -14,11 +14,15 @@ from audit.publishing.attachments import Attachments, attached, pdf_path, read_f
 from audit.publishing.checks import Check, Verification
 from audit.publishing.signatures import is_signed, signed
 from audit.storage.cache import write_whole
+from audit.storage.files import place
+from audit.storage.keyed_hash import key_path, keyer
+from audit.storage.person_results import read_results
 from audit.verification.pages import check_folder
 from audit.verification.recompute import check_procedure, recompute
 from reports.file_names import DECLARED
-from reports.findings import AnyFindings, Declaration, Predecessor
+from reports.findings import AnyFindings, Declaration, JudgedFile, Predecessor
 from reports.notice import render_notice
+from reports.text.notice_wording import Told
 
 
 def report(
@@ -111,42 +115,88 @@ def sign(
 
 
 def notice(
-    results: Location, *, recipient: str, out: Location, reference: str | None = None
+    results: Location,
+    *,
+    out: Location,
+    id: str | int | None = None,
+    recipient: str | None = None,
+    reference: str | None = None,
 ) -> Path:
-    """Write one page on a certificate's verdict for one person.
-
-    That the person's data was in the request is shown as declared.
+    """Write one page for one person. It reassures only someone who was cleared.
 
     Args:
         results: The folder that `certify` wrote, or its PDF.
-        recipient: The person, in 1 to 200 characters.
         out: A new file outside that folder.
+        id: The person's id, or their row's number where the data has no ids. The notice then
+            gives their own result, which takes the cache and the hash key that `certify` had.
+        recipient: How to name the person, in 1 to 200 characters; by default, by the id. Without
+            an id, that their data was in the request is shown as declared, and the notice
+            reassures only if everyone was cleared.
         reference: Of this person's request.
 
     Returns:
         The notice's path.
 
     Raises:
-        InputError: The report judges no file or does not verify, or `recipient` or `out` is unfit.
+        InputError: The report judges no file or does not verify, the id was not in the request or
+            never in the data, or `recipient` or `out` is unfit.
     """
     source, path = Path(results), Path(out)
     attachments = read_report(pdf_path(source))
     findings = attachments.findings
-    if findings.kind != "audit" or findings.certificate is None:
+    if (certificate := findings.certificate) is None:
         raise InputError(
             f"{source} judges no model file, so it says nothing of a model that concerns a person; "
             "run certify first"
         )
-    if not 0 < len(recipient.strip()) <= 200:
-        raise InputError(f"recipient = {recipient!r:.60}; give 1 to 200 characters")
+    if recipient is None and id is None:
+        raise InputError("say whom the notice is for: give the person's id with --id")
+    name = str(id) if recipient is None else recipient
+    if not 0 < len(name.strip()) <= 200:
+        raise InputError(f"recipient = {name!r:.60}; give 1 to 200 characters")
     if source.is_dir() and source.resolve() in path.resolve().parents:
         raise InputError(f"{path} would name a person in a folder for outsiders; put it elsewhere")
     _refuse_mismatches(source, verify(source).checks)
+    own = None if id is None else _own_result(str(id), findings.provenance.plan_sha256, certificate)
     # The report's other facts, its reference above all, may be another person's.
     parties = Declaration(**attachments.declaration.model_dump(include={"controller", "tested_by"}))
-    facts = attachments.findings_sha256, recipient, _declared(parties, reference=reference)
-    write_new(path, render_notice(findings, findings.certificate, *facts), 0o600)
+    facts = attachments.findings_sha256, name, _declared(parties, reference=reference)
+    write_new(path, render_notice(findings, certificate, *facts, own), 0o600)
     return path
+
+
+def _own_result(name: str, plan_sha256: str, certificate: JudgedFile) -> Told:
+    # Reading tables takes libraries that no other document needs.
+    from audit.data.requested import id_key
+
+    if certificate.people is None:
+        raise InputError(
+            "this certificate tested the request only as a whole, so it has no result for one "
+            "person; run certify again"
+        )
+    missing = InputError(
+        f"the cache in {place('')} lacks this certificate's results by person or their key, or "
+        "holds them damaged; set UNLEARN_AUDIT_CACHE and UNLEARN_AUDIT_HASH_KEY as they were for "
+        "certify, or run certify again"
+    )
+    if not key_path().exists():
+        raise missing
+    try:
+        stored = read_results(plan_sha256, certificate.model_sha256, certificate.people)
+    except (OSError, ValueError) as error:
+        raise missing from error
+    result = stored.results.get(id_key(name, stored.exact_ids, keyer()))
+    if result is None:
+        raise InputError(
+            f"id = {name!r:.60} is not among the people of this certificate; check its spelling, "
+            "and that the hash key is the one that certify had"
+        )
+    if result == "unknown":
+        raise InputError(
+            f"id = {name!r:.60} was requested, but never seen in the data. If it is mistyped, the "
+            "model may still hold the person; correct it in the request, and certify again"
+        )
+    return result
 
 
 def _refuse_mismatches(source: Path, checks: list[Check]) -> None:

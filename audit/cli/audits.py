@@ -57,10 +57,15 @@ def init(
 
 def show_with_cache(findings: "Findings", out: Path) -> None:
     from audit.storage.cache import cache_folder
+    from audit.storage.person_results import table_path
     from audit.storage.private_cache import exposure_path
 
     show(findings, out)
-    typer.echo(f"Who is most exposed (private): {exposure_path(findings.provenance.plan_sha256)}")
+    plan, judged = findings.provenance.plan_sha256, findings.certificate
+    if judged:
+        typer.echo(f"Each person's result (private): {table_path(plan, judged.model_sha256)}")
+    else:
+        typer.echo(f"Who is most exposed (private): {exposure_path(plan)}")
     typer.echo(
         f"Models trained on the forgotten data stay in {cache_folder()} until you run: "
         f"unlearn-audit purge {shlex.quote(str(out))}"

@@ -104,14 +104,17 @@ def sign(
 @commands.command()
 def notice(
     results: Report,
-    recipient: Annotated[str, _option("NAME", "A person whose data was in the request.")],
     out: Annotated[Path, _option("FILE", "A new PDF, outside the audit's folder.")],
+    person: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="The person, as in the request.")
+    ] = None,
+    recipient: Annotated[str | None, _option("NAME", "How to name them; else by the id.")] = None,
     reference: Annotated[str | None, _option("TEXT", "That person's own reference.")] = None,
 ) -> None:
-    """Write one page on a certificate's verdict for one person, showing nobody else."""
+    """Write one page with one person's own result, showing nobody else."""
     with plain_errors():
-        audit.notice(results, recipient=recipient, out=out, reference=reference)
-    typer.echo(f"Wrote {out}.")
+        audit.notice(results, id=person, recipient=recipient, out=out, reference=reference)
+    typer.echo(f"Wrote {out}. Read it first: it reassures only someone who was cleared.")
 
 
 @commands.command()
@@ -132,4 +135,7 @@ def purge(
             f"{done.remaining:,} other files remain there. Those from other versions of the data "
             "may hold the same people; --all deletes them."
         )
-    typer.echo("The key and the log of attempts stay. Your own data and model files are untouched.")
+    typer.echo(
+        "The key, the log of attempts and each person's result, under a keyed hash, stay. Your "
+        "own data and model files are untouched."
+    )

@@ -26,6 +26,8 @@ class RequestedPerson:
     """Whether the table or the ledger has seen this id. If not, it may be mistyped."""
     is_earlier: bool
     """Of a request that was served before, and is only checked again."""
+    is_exact: bool = False
+    """Whether the key is of the id as written, as under `similar_ids = "different_people"`."""
 
 
 def person_key(name: str, settings: DataSettings) -> str:
@@ -51,9 +53,9 @@ def requested_people(
             key = id_key(name, exact, keyed)
             if key in found:  # A second spelling.
                 own = np.union1d(found[key].rows, own)
-            found[key] = RequestedPerson(key, name, own, True, is_earlier)
+            found[key] = RequestedPerson(key, name, own, True, is_earlier, exact)
         for key in (id_key(name, exact, keyed) for name in absent):
-            found.setdefault(key, RequestedPerson(key, None, NO_ROWS, False, is_earlier))
+            found.setdefault(key, RequestedPerson(key, None, NO_ROWS, False, is_earlier, exact))
     return list(found.values())
 
 

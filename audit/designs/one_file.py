@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from torch import nn
 
-from audit.designs import deterministic
+from audit.designs import deterministic, people
 from audit.designs.design import Design
 from audit.designs.experiment import Experiment
 from audit.metrics.intervals import utility_loss
@@ -32,16 +32,16 @@ def examine(model: Group, experiment: Experiment, method: MethodFindings) -> Des
     runs = method.runs if method.match else criteria.runs + SHADOW_RUNS
     experiment = replace(experiment, runs=runs)
     yield experiment.jobs(*experiment.arms[1:])
-    test: Ranks | Match = (
-        deterministic.match(model.outputs, experiment)
-        if method.match
-        else _ranks(model, experiment)
-    )
+    test: Ranks | Match
+    if method.match:
+        test = deterministic.match(model.outputs, experiment)
+        outcomes = yield from people.by_distance(model.outputs, experiment, test)
+    else:
+        test, outcomes = _ranks(model, experiment), people.by_ranks(model.outputs, experiment)
     retrained, own = (gated(each.utility, task) for each in (experiment.group("retraining"), model))
     kind = task.metric(task.gate).higher_is_better, task.gate_is_relative
-    return FileCase(
-        criteria, method, test, utility_loss(retrained, own, criteria.confidence, *kind)
-    )
+    loss = utility_loss(retrained, own, criteria.confidence, *kind)
+    return FileCase(criteria, method, test, loss, outcomes=outcomes)
 
 
 def _ranks(model: Group, experiment: Experiment) -> Ranks:

@@ -51,6 +51,8 @@ class Lineage:
     trainer: MethodSpec | None = None
     """A method that trains in its own way. All others share the learner's models."""
     steps: tuple[Step, ...] = ()
+    put_back: tuple[int, ...] = ()
+    """Places of the request's rows on which retrained models are trained all the same."""
 
     @classmethod
     def through(cls, first: int, world: World, *steps: Step) -> "Lineage":
@@ -81,7 +83,7 @@ class Lineage:
             return digest(setup.original_sha256, self.first)
         own = self.trainer and (self.trainer.method.training, self.trainer.source)
         decoys = self.world == "coins" and setup.decoys
-        return digest(setup.sha256, self.world, self.first, own, decoys)
+        return digest(setup.sha256, self.world, self.first, own, decoys, self.put_back)
 
     def job(self, setup: Setup) -> Job:
         """It stores the models' states."""
@@ -169,7 +171,7 @@ class Lineage:
             return await setup.learner.train(records, run)
 
         runs = seeded_runs(setup, self.world, self.first, setup.block)
-        watched = self.first == 0 and self.world == "retrained"
+        watched = self.first == 0 and self.world == "retrained" and not self.put_back
         tracker = CostTracker(setup, runs, watched, self.first, method)
         return tracker.complete(train, setup.layout), tracker.measurements()
 
@@ -177,6 +179,10 @@ class Lineage:
         if self.world == "coins":
             request = setup.pool.request(self.first + index)
             return request.retain + request.forget
+        if self.put_back:
+            kept = ~setup.split.forgotten
+            kept[np.flatnonzero(~kept)[list(self.put_back)]] = True
+            return setup.train[kept]
         return setup.train if self.world == "original" else setup.request.retain
 
     def _request(self, setup: Setup, index: int) -> Request:

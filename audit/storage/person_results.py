@@ -6,11 +6,13 @@ table with names, for the operator, is purged.
 
 import csv
 import io
-import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
+
+from pydantic import TypeAdapter
 
 from audit.common.hashing import digest
 from audit.storage.files import place
@@ -31,6 +33,17 @@ class Person(Protocol):
     def name(self) -> str | None: ...
     @property
     def is_known(self) -> bool: ...
+    @property
+    def is_exact(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Stored:
+    results: dict[str, PersonResult]
+    """By each person's key."""
+    exact_ids: bool
+    """Whether the keys tell `K1` from `k1`."""
+    format_version: Literal[1] = 1
 
 
 def counted(results: Iterable[PersonResult]) -> People:
@@ -53,8 +66,8 @@ def write_results(
     ]
     counts = counted(result for _, result in found)
     by_key = {person.key: result for person, result in found}
-    stored = json.dumps({"format_version": 1, "results": by_key})
-    write_private(_path(plan_sha256, model_sha256, counts), stored.encode())
+    stored = TypeAdapter(Stored).dump_json(Stored(by_key, any(each.is_exact for each in people)))
+    write_private(_path(plan_sha256, model_sha256, counts), stored)
     table = io.StringIO()
     rows = [(inert(person.name or f"key {person.key[:12]}"), result) for person, result in found]
     csv.writer(table, lineterminator="\n").writerows([TABLE_HEADER.split(","), *rows])
@@ -62,15 +75,14 @@ def write_results(
     return counts
 
 
-def read_results(plan_sha256: str, model_sha256: str, counts: People) -> dict[str, PersonResult]:
-    """By each person's key.
-
-    Raises:
-        OSError, ValueError: They are not in this cache, or are damaged.
-    """
-    stored = json.loads(_path(plan_sha256, model_sha256, counts).read_bytes())
-    results: dict[str, PersonResult] = stored["results"]
-    return results
+def read_results(plan_sha256: str, model_sha256: str, counts: People) -> Stored:
+    """Raises `OSError` or `ValueError` where they are not in this cache, or are damaged."""
+    stored = TypeAdapter(Stored).validate_json(
+        _path(plan_sha256, model_sha256, counts).read_bytes()
+    )
+    if counted(stored.results.values()) != counts:
+        raise ValueError("the results do not add up to the certificate's counts")
+    return stored
 
 
 def table_path(plan_sha256: str, model_sha256: str) -> Path:

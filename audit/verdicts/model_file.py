@@ -1,11 +1,12 @@
 """The verdict on one model file. Evidence against it always counts, whatever its receipt says."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
 
+from audit.storage.person_results import PersonResult, counted
 from audit.verdicts.deterministic import judge_match
 from audit.verdicts.method import CLAIM_CONFIDENCE, lost_utility
 from audit.verdicts.rank_test import references_needed
@@ -15,6 +16,7 @@ from reports.findings import (
     Interval,
     Match,
     MethodFindings,
+    PersonOutcome,
     Ranks,
     Reason,
     ReceiptStatus,
@@ -34,6 +36,14 @@ class FileCase:
     stored_rows: int = 0
     fitted_on_request: bool = False
     unjudged: int = 0
+    outcomes: Sequence[PersonOutcome] | None = None
+    """Of each requested person's test. Procedure 1 had none."""
+
+    @property
+    def claims_retraining(self) -> bool:
+        """That is a claim about every person."""
+        claim = self.method.claim
+        return bool(claim and (claim.epsilon, claim.reference) == (0, "retraining"))
 
     @property
     def error_rate(self) -> float:
@@ -51,20 +61,82 @@ class _Outcome:
 
 
 def judge_file(case: FileCase) -> tuple[Verdict, list[Reason]]:
-    test = case.test
-    outcome = _by_distance(test) if isinstance(test, Match) else _by_ranks(case, test)
+    outcome = _tested(case)
     if failures := list(_failures(case, outcome)):
         return "failed", failures
-    against = [outcome.reason] if outcome.is_against else []
-    if obstacles := [*_obstacles(case), *against]:
-        return "inconclusive", obstacles
-    if case.receipt == "matches" and case.method.verdict == "proven":
+    if doubts := _doubts(case, outcome):
+        return "inconclusive", doubts
+    if _is_proven(case):
         figures = {"epsilon": case.method.epsilon_proven or 0}
         return "proven", [Reason(cause="proof", detail="file", figures=figures)]
+    if case.outcomes is None:
+        return outcome.verdict, [outcome.reason]
+    people = counted(judge_people(case))
+    counts: dict[str, float] = {
+        "requested": people.requested,
+        "testable": people.requested - people.untestable,
+        "uncleared": people.requested - people.cleared,
+    }
+    if case.claims_retraining and not people.are_all_cleared:
+        unknown = case.outcomes.count("unknown")
+        detail, counts = ("unknown", counts | {"unknown": unknown}) if unknown else ("", counts)
+        return "inconclusive", [Reason(cause="not_cleared", detail=detail, figures=counts)]
+    if outcome.verdict == "passed":
+        figures = outcome.reason.figures | counts
+        return "passed", [Reason(cause=outcome.reason.cause, detail="people", figures=figures)]
     return outcome.verdict, [outcome.reason]
 
 
+def judge_people(case: FileCase) -> list[PersonResult]:
+    """In the order of the outcomes. Nobody is cleared while anything speaks against the file."""
+    outcome = _tested(case)
+    is_sound = not (list(_failures(case, outcome)) or _doubts(case, outcome))
+    results: dict[PersonOutcome, PersonResult] = {
+        "present": "remembered" if _remembered(case, outcome) else "undecided",
+        "stands_out": "undecided",
+        "unclear": "undecided",
+        "absent": "cleared" if is_sound else "undecided",
+        "unseen": "untestable",
+        "no_rows": "untestable",
+        "unknown": "unknown",
+    }
+    if is_sound and _is_proven(case):
+        results["unclear"] = results["unseen"] = "cleared"
+        if case.claims_retraining:  # Other proofs speak only of the rows that were unlearned.
+            results["no_rows"] = "cleared"
+    return [results[each] for each in case.outcomes or ()]
+
+
+def _tested(case: FileCase) -> _Outcome:
+    test = case.test
+    return _by_distance(test) if isinstance(test, Match) else _by_ranks(case, test)
+
+
+def _is_proven(case: FileCase) -> bool:
+    return case.receipt == "matches" and case.method.verdict == "proven"
+
+
+def _remembered(case: FileCase, outcome: _Outcome) -> int:
+    """A model of another recipe may stand out on anyone."""
+    is_strange = isinstance(case.test, Ranks) and case.test.recipe <= case.error_rate
+    if is_strange and case.receipt != "matches" and outcome.verdict != "failed":
+        return 0
+    return (case.outcomes or ()).count("present")
+
+
+def _doubts(case: FileCase, outcome: _Outcome) -> list[Reason]:
+    """Evidence against the file that falls short of failing it."""
+    doubts = list(_obstacles(case))
+    if outcome.is_against:
+        doubts.append(outcome.reason)
+    elif count := sum(each in ("present", "stands_out") for each in case.outcomes or ()):
+        doubts.append(Reason(cause="stands_out", detail="people", figures={"people": count}))
+    return doubts
+
+
 def _failures(case: FileCase, outcome: _Outcome) -> Iterator[Reason]:
+    if count := _remembered(case, outcome):
+        yield Reason(cause="remembers_people", figures={"people": count})
     if case.stored_rows:
         yield Reason(cause="stores_rows", detail="file", figures={"rows": case.stored_rows})
     if case.fitted_on_request:

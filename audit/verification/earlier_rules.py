@@ -44,6 +44,7 @@ def _unrecorded(findings: AnyFindings, issued: Judged, verdict: Verdict) -> Iter
         yield "whether every id of the request was read and matched"
         yield "whether the learner starts from stored weights"
     if isinstance(issued, Certificate):
+        yield "what a test of each person shows"
         yield "what else the file holds"
     elif verdict == "passed":
         yield "whether single runs failed to forget"

@@ -1,5 +1,6 @@
 """Every measured bound and verdict again, by the code that first gave them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -9,10 +10,11 @@ from audit.common.errors import InputError
 from audit.publishing.attachments import Attachments
 from audit.publishing.checks import Check, compared, differences
 from audit.scoring.one_run import bound_from
+from audit.storage.person_results import counted
 from audit.verdicts.decoys import judge_decoys
 from audit.verdicts.measures import DESCRIBED, assess, utility_of
 from audit.verdicts.method import Case
-from audit.verdicts.model_file import FileCase, judge_file
+from audit.verdicts.model_file import FileCase, judge_file, judge_people
 from audit.verdicts.procedure import PROCEDURE, TOLERANCE
 from audit.verdicts.rank_test import placed
 from audit.verification.earlier_rules import Judged, under_todays_rules
@@ -24,10 +26,12 @@ from reports.findings import (
     DecoyFindings,
     Findings,
     Part,
+    PersonOutcome,
     ScoreFindings,
     TaskSummary,
 )
 
+_MOST_PEOPLE = 100_000_000
 _UNUSABLE = ArithmeticError, AssertionError, LookupError, RuntimeError, ValueError
 
 
@@ -142,9 +146,22 @@ def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
         certificate.stored_rows,
         bool(certificate.fitted_on_request),
         certificate.unjudged or 0,
+        _outcomes(findings, certificate),
     )
-    outcome = dict(zip(("verdict", "reasons"), judge_file(case), strict=True))
+    verdict, reasons = judge_file(case)
+    outcome: dict[str, Any] = {"verdict": verdict, "reasons": reasons}
+    if case.outcomes is not None:
+        outcome["people"] = counted(judge_people(case))
+        outcome["basis"] = "receipt" if verdict == "proven" else "tests"
     yield from _judgement(findings, "Verdict on the file", certificate, outcome, "certificate")
+
+
+def _outcomes(findings: Findings, certificate: Certificate) -> list[PersonOutcome] | None:
+    if findings.provenance.procedure == 1:
+        return None
+    if not 0 < sum((counts := certificate.outcomes or {}).values()) <= _MOST_PEOPLE:
+        raise ValueError("the certificate has no usable count of people")
+    return list(Counter(counts).elements())
 
 
 _BY_KIND: dict[str, Callable[[Any, Attachments], Iterator[Check]]] = {

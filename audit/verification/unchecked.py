@@ -32,7 +32,8 @@ def _of_methods(findings: Findings | ScoreFindings) -> Iterator[Gap]:
         yield (
             "Tests of the file",
             "Taken as recorded: its score or distances and those of the models beside it, the "
-            "test of its recipe, its position, its accuracy, what else it holds, and its receipt.",
+            "test of its recipe, its position, how many people’s own tests had each outcome, its "
+            "utility, what else it holds, and its receipt.",
         )
 
 

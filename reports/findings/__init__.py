@@ -16,7 +16,15 @@ from reports.findings.assessment import (
     Membership,
     Shift,
 )
-from reports.findings.audit import Certificate, Findings, Position, Ranks, ReceiptStatus, Slice
+from reports.findings.audit import (
+    Certificate,
+    Findings,
+    PersonOutcome,
+    Position,
+    Ranks,
+    ReceiptStatus,
+    Slice,
+)
 from reports.findings.conditions import (
     CoinCriteria,
     Criteria,
@@ -112,6 +120,7 @@ __all__ = [
     "Metric",
     "Part",
     "People",
+    "PersonOutcome",
     "Position",
     "Predecessor",
     "Provenance",

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from reports.findings.assessment import Match
 from reports.findings.conditions import (
@@ -54,6 +54,13 @@ class Ranks(Part):
     epsilon_ceiling: float
 
 
+PersonOutcome = Literal[
+    "present", "stands_out", "unclear", "absent", "unseen", "no_rows", "unknown"
+]
+"""What the test of one person shows, before the file is judged as a whole: the trace that they
+leave; an answer beyond the references' that may have another cause; neither side; no trace where
+one would have shown. Or it could not see them, they have no forgotten row, or the id is unknown."""
+
 ReceiptStatus = Literal[
     "matches", "differs", "absent", "edited", "unauthenticated", "undeclared_weights"
 ]
@@ -68,6 +75,8 @@ class Certificate(JudgedFile, Gated):
     ranks: Ranks | None
     match: Match | None
     """In place of `ranks`, for a deterministic learner."""
+    outcomes: dict[PersonOutcome, NonNegativeInt] | None = None
+    """How many people had each. `people` follows from it. Null under procedure 1."""
     stored_rows: int
     """Forgotten rows that are still in the file, whole or as a category that only they have."""
     fitted_on_request: bool | None = None

@@ -2,8 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
+from reports.findings.filing import RequestFacts
 from reports.findings.terms import Part, Reason, Verdict
 
 Basis = Literal["replay", "receipt", "tests"]
@@ -24,6 +25,10 @@ class People(Part):
         """The others: a trace of them could have shown, and the evidence settles nothing."""
         return self.requested - self.cleared - self.remembered - self.untestable
 
+    @property
+    def are_all_cleared(self) -> bool:
+        return 0 < self.cleared == self.requested
+
     @model_validator(mode="after")
     def _add_up(self) -> Self:
         if self.undecided < 0:
@@ -40,3 +45,7 @@ class JudgedFile(Part):
     """What the verdict rests on."""
     people: People | None = None
     """Null in format 1, which tested only the request as a whole."""
+    requests: list[RequestFacts] = Field(default_factory=list)
+    """The ledger's open requests. Empty without a ledger."""
+    ledger_head: str | None = None
+    """The hash of the ledger's last entry before this certificate."""

@@ -47,6 +47,8 @@ Cause = Literal[
     "fitted_on_request",
     "unjudged_content",
     "edited_receipt",
+    "remembers_people",
+    "not_cleared",
 ]
 
 

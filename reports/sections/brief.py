@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from reports.findings import Assessment, DecoyFindings, DecoyMethod, Findings, ScoreFindings
+from reports.sections import officer
 from reports.text import explanations, external_wording, file_wording, formats, utility, wording
 from reports.text.ranking import attacked, front, ranks
-from reports.text.verdicts import VERDICTS
 from reports.typesetting.document import (
     Badge,
     Block,
@@ -51,25 +51,16 @@ def of_sent(findings: ScoreFindings | DecoyFindings, remarks: Sequence[str]) -> 
 
 
 def of_file(findings: Findings) -> list[Block]:
-    certificate, method, task = findings.certificate, findings.methods[-1], findings.task
+    certificate, task = findings.certificate, findings.task
     assert certificate
-    tests = file_wording.rank_tests(certificate.ranks) if certificate.ranks else []
     own, plain = (utility.shown(task, m.utility, "test") for m in (certificate, findings.retrained))
-    apart = f"{method.name}, judged apart from this file: {method.verdict}."
-    rows: list[tuple[str, Cell]] = [
-        ("File", certificate.model_name),
-        ("SHA-256", certificate.model_sha256),
-        ("Verdict", Badge(certificate.verdict)),
-        ("Why", wording.texts(certificate.reasons)),
-        *(("" if n else "Ranks", f"{test}? p = {p}") for n, (test, p, _) in enumerate(tests)),
+    more: list[tuple[str, Cell]] = [
         ("Receipt", file_wording.RECEIPTS[certificate.receipt]),
-        ("Stored rows", file_wording.stored_rows(certificate)),
         (utility.words(task).title, f"{own} on test rows; retraining has {plain}."),
-        ("Its method", f"{apart} {wording.reasons(method)}"),
-        *(("Request", remark) for remark in wording.request_remarks(findings.request)),
-        ("Next step", VERDICTS[certificate.verdict].file_step),
+        *(("Outside the test", remark) for remark in wording.request_remarks(findings.request)),
     ]
-    return [Callout([VERDICTS[certificate.verdict].file_headline]), Facts(rows)]
+    asked, done = file_wording.asked(findings), file_wording.done(findings, certificate)
+    return officer.page_one(certificate, asked, done, more)
 
 
 def _judged(method: Assessment | DecoyMethod) -> list[Cell]:

@@ -2,17 +2,12 @@
 
 from reports.figures.placement import placement
 from reports.findings import Certificate, Findings, Ranks
-from reports.sections import matches, metrics, summary
-from reports.text import file_wording, formats, utility, wording
-from reports.text.verdicts import VERDICTS
+from reports.sections import matches, metrics, officer, summary
+from reports.text import file_wording, formats, utility
 from reports.typesetting.document import (
-    Badge,
     Block,
-    Callout,
-    Code,
     Column,
     Contents,
-    Facts,
     Figure,
     Heading,
     Name,
@@ -36,28 +31,13 @@ def _covered(findings: Findings) -> list[str]:
 
 
 def _opening(findings: Findings, certificate: Certificate) -> list[Block]:
-    method = findings.methods[-1]
-    facts = Facts(
-        [
-            ("File", certificate.model_name),
-            ("SHA-256", Code(certificate.model_sha256)),
-            ("Stated method", f"{formats.quoted(method.name)}; its own audit: {method.verdict}"),
-            ("Verdict on the file", Badge(certificate.verdict)),
-            ("Why", wording.texts(certificate.reasons)),
-        ]
-    )
-    question = (
-        f"{summary.task(findings)} Does this one file behave like a model that never saw that "
-        "data, and unlike a model that did?"
-    )
+    """Where page one overflows, let it be the picture that moves."""
+    asked, done = file_wording.asked(findings), file_wording.done(findings, certificate)
     return [
-        Callout([VERDICTS[certificate.verdict].file_headline]),
-        facts,
-        Paragraph(question, lead="What was asked."),
+        *officer.page_one(certificate, asked, done),
         *summary.request_remarks(findings),
-        Paragraph(VERDICTS[certificate.verdict].file_step, lead="Next step."),
-        *_picture(certificate),
         summary.scope(_covered(findings), _not_covered(certificate)),
+        *_picture(certificate),
     ]
 
 
@@ -67,6 +47,7 @@ def _tests(findings: Findings, certificate: Certificate) -> list[Block]:
         Heading("Tests of the file"),
         *(_ranks(certificate.ranks, findings) if certificate.ranks else []),
         *(_match(certificate) if certificate.match else []),
+        *_people(findings, certificate),
         Heading("Receipt and stored rows", level=2),
         Paragraph(file_wording.RECEIPTS[certificate.receipt], lead="Receipt."),
         Paragraph(file_wording.stored_rows(certificate), lead="Stored rows."),
@@ -97,12 +78,13 @@ def _picture(certificate: Certificate) -> list[Block]:
 
 
 def _not_covered(certificate: Certificate) -> list[str]:
-    missed = "can escape this test" if certificate.match else "is usually not caught"
+    people = certificate.people
+    missed = "Anyone who was not cleared: the file may still hold them."
     origin = (
         "the operator is trusted" if certificate.receipt == "matches" else "no receipt shows it"
     )
     return [
-        f"Each row on its own: one missed deletion among dozens {missed}.",
+        *([] if people and people.are_all_cleared else [missed]),
         f"How the file was really made: {origin}.",
         "Other files, backups and copies of the data; attacks that were not tried.",
         "Whether a legal duty has been met.",
@@ -144,6 +126,30 @@ def _ranks(ranks: Ranks, findings: Findings) -> list[Block]:
         Paragraph(introduction, introduces=True),
         Table(columns, rows, note),
         Paragraph(bound),
+    ]
+
+
+def _people(findings: Findings, certificate: Certificate) -> list[Block]:
+    if (outcomes := certificate.outcomes) is None:
+        return []
+    how = (
+        "The file was compared with a retrained model, and with one that was trained with this "
+        "person alone put back."
+        if certificate.match
+        else "The file’s score on each person’s own rows was set against those of the reference "
+        "and the original models. A reference model is found to hold anyone at all in at most "
+        f"{formats.setting_percent(1 - findings.criteria.confidence)} of cases."
+    )
+    note = "Nobody is cleared while anything speaks against the file. A proof needs no trace."
+    rows = [
+        (text, f"{outcomes[each]:,}")
+        for each, text in file_wording.OUTCOMES.items()
+        if each in outcomes
+    ]
+    return [
+        Heading("Person by person", level=2),
+        Paragraph(how, introduces=True),
+        Table([Column("The person’s own test", 1, "left"), Column("People", None)], rows, note),
     ]
 
 

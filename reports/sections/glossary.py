@@ -28,8 +28,10 @@ _TERMS = {
 
 _OF_A_FILE = {
     "Verdict on a file": "The four verdicts above are a method’s. A file passes only if its method "
-    "has not failed, and it is like the references and unlike the originals. It is proven only "
-    "with a matching receipt.",
+    "has not failed, and it is like the references and unlike the originals. Under retraining it "
+    "must also clear every person. It is proven only with a matching receipt.",
+    "Cleared": "A proof covers the person; or a test could have found their own trace, the file "
+    "lies with the models that never saw them, and nothing speaks against the file.",
     "p-value": "A test’s error rate: the most that the chance of so extreme a rank can be, for a "
     "model of the kind that the test names.",
 }

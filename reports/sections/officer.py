@@ -23,6 +23,7 @@ def page_one(
         ("File", certificate.model_name),
         ("SHA-256", Code(certificate.model_sha256)),
         ("Who asked", asked),
+        *_ledger(certificate),
         ("What was done", done),
         ("Verdict on the file", Badge(certificate.verdict)),
         ("Result by people", person_wording.by_people(certificate)),
@@ -31,3 +32,11 @@ def page_one(
         ("Next step", VERDICTS[certificate.verdict].file_step),
     ]
     return [Callout([VERDICTS[certificate.verdict].file_headline]), Facts(rows)]
+
+
+def _ledger(certificate: JudgedFile) -> list[tuple[str, Cell]]:
+    served, head = certificate.requests, certificate.ledger_head
+    return [
+        *([("Requests", person_wording.requests(served))] if served else []),
+        *([("Ledger’s last entry", Code(head))] if head else []),
+    ]

@@ -1,7 +1,7 @@
 """What the verdict on one model file says, for the PDF and the terminal alike."""
 
-from reports.findings import Certificate, Ranks
-from reports.text import formats
+from reports.findings import Certificate, Findings, PersonOutcome, Ranks
+from reports.text import formats, person_wording
 
 RECEIPTS = {
     "matches": "A receipt says that this method made this file for this request. The operator’s "
@@ -13,6 +13,42 @@ RECEIPTS = {
     "differs": "The receipt does not match this file, method and request, so it shows nothing.",
     "absent": "There is no receipt, so only the sender’s word says how this file was made.",
 }
+
+OUTCOMES: dict[PersonOutcome, str] = {
+    "absent": "Could have found their trace, and did not",
+    "present": "Found their trace",
+    "stands_out": "Found an answer unlike the references’, which may have another cause",
+    "unclear": "Could have found their trace, and the file lies on neither side",
+    "unseen": "Could not have found a trace of their own",
+    "no_rows": "None: they have no training row to test",
+    "unknown": "None: their id was never seen",
+}
+
+
+def asked(findings: Findings) -> str:
+    request, people = findings.request, findings.certificate and findings.certificate.people
+    rows = (
+        f"{request.rows:,} of the {findings.data.train_rows:,} training rows of "
+        f"{formats.quoted(findings.data.name)} are to be forgotten."
+    )
+    if request.people is None:
+        who = "The data names no people, so each row counts as one."
+    else:
+        who = f"{person_wording.people(people.requested if people else request.people)}."
+    if request.kind == "classes":
+        who += f" The request is for {formats.counted(len(request.names), 'class', 'classes')}."
+    elif request.kind == "clients":
+        who += " The request is for all that some clients hold."
+    return f"{rows} {who}" if request.people is None else f"{who} {rows}"
+
+
+def done(findings: Findings, certificate: Certificate) -> str:
+    each = ", for the request as a whole and person by person" if certificate.people else ""
+    receipt = " Its receipt was checked." if certificate.receipt != "absent" else ""
+    return (
+        f"The file is said to have been made by {formats.quoted(findings.methods[-1].name)}. It "
+        f"was compared with models trained with and without the data{each}.{receipt}"
+    )
 
 
 def stored_rows(certificate: Certificate) -> str:

@@ -9,14 +9,29 @@ from reports.text import formats
 
 _CHECK_RECIPE = (
     "Check that the audit file states its training rows and its recipe, with the same scaling of "
-    "inputs and the same numbering of classes."
+    "inputs and the same coding of labels."
 )
 _DISTANCES = (
     "The learner is deterministic, so distances decide. If the original lies 1 from the retrained "
     "model, this one lies {to_retrained:distance} from the retrained model and "
     "{to_original:distance} from the original; up to {tolerance:distance} counts as the same."
 )
-_AMONG = "among {runs:count} reference models (p = {p:chance})"
+_AMONG = "among {runs:count} models that never saw them"
+_USE_A_PROOF = (
+    "A proof needs no trace: make the model with “unlearn --method retrain”, and certify that file "
+    "with its receipt."
+)
+_REPLAY = (
+    "Pin every seed of your own training and state it as learner.fit, so that certify can repeat "
+    "it; or make the model with “unlearn --method retrain”, and certify that file."
+)
+_UNCLEARED = (
+    "Retraining is a claim about every person, and these tests did not clear {uncleared:count} of "
+    "{requested:count}."
+)
+_TESTABLE = (
+    "One person’s own trace could have been found for {testable:count} of {requested:count}."
+)
 _MORE_RUNS = "Raise audit.runs, to {more:count} for a start."
 _MORE_MODELS = "Ask for more models of each kind, {more:count} for a start."
 _SMALL = (
@@ -50,8 +65,7 @@ _WORDINGS: dict[Cause, _Wording] = {
         "ε is above the tolerance",
         "Attacks tell its models from the reference: ε is at least {epsilon:lower}, above the "
         "tolerance of {tolerance:setting}.",
-        file=f"On the forgotten rows it stands out {_AMONG}: ε is at least {{epsilon:lower}}, "
-        "above the tolerance.",
+        file=f"On the forgotten rows it stands out {_AMONG}, by more than the tolerance allows.",
         decoys="The model’s losses show which decoys it was trained on: ε is at least "
         "{epsilon:lower}, above the tolerance of {tolerance:setting}.",
     ),
@@ -61,7 +75,7 @@ _WORDINGS: dict[Cause, _Wording] = {
         "{claim:upper} that it claims.",
     ),
     "accuracy_loss": _wording(
-        "too much accuracy was lost",
+        "it predicts too much worse than retraining",
         "It loses {value:points} points of accuracy on the retained classes beside retraining; "
         "{allowed:allowance} are allowed.",
         relative="Its error on test rows is {value:points} per cent above retraining’s; "
@@ -70,16 +84,17 @@ _WORDINGS: dict[Cause, _Wording] = {
     "proof": _wording(
         "a proof keeps ε within the tolerance",
         "A proof gives ε {epsilon:proven}, and the tests do not refute it.",
-        file="A receipt says that the method made this very file for this request. A proof gives "
-        "ε {epsilon:proven}, and the tests do not refute it.",
+        file="A receipt says that the method made this very file for this request. A proof keeps "
+        "that method within the tolerance, and the tests do not refute it.",
     ),
     "nothing_detected": _wording(
         "these attacks detected no difference, which is no proof",
         "No attack told its models from the reference in {runs:count} runs, and the same attacks "
         "did catch the control. This does not bound ε: one of these attacks could still have an "
         "advantage of up to {advantage:upper}, and others were not tried.",
-        file=f"It does not stand out {_AMONG}, and does among the models before unlearning "
-        "(p = {p_originals:chance}). This does not bound ε.",
+        file=f"On the forgotten rows it does not stand out {_AMONG}, and does among those that did.",
+        people=f"No trace was found: on the forgotten rows it does not stand out {_AMONG}, and "
+        f"does among those that did. {_TESTABLE}",
     ),
     "small_difference": _wording(
         "a difference was seen, not shown to exceed the tolerance",
@@ -99,11 +114,14 @@ _WORDINGS: dict[Cause, _Wording] = {
     ),
     "no_trace": _wording(
         "the tests did not fail the control either",
-        f"{_NO_TRACE} {_MORE_RUNS}",
-        sent=f"{_NO_TRACE} {_MORE_MODELS}",
-        deterministic="The request changes none of the learner’s outputs that were read.",
+        f"{_NO_TRACE} {_MORE_RUNS} If that shows none either, use a method with a proof, such as "
+        "retrain.",
+        sent=f"{_NO_TRACE} {_MORE_MODELS} If they show none either, have the method tried on a "
+        "larger request.",
+        deterministic="The request changes none of the learner’s outputs that were read. "
+        + _USE_A_PROOF,
         file="The request leaves too faint a trace in one model: most reference models could be "
-        "models before unlearning, so this one’s place among them shows little.",
+        "models before unlearning, so this one’s place among them shows little. " + _USE_A_PROOF,
     ),
     "lapses": _wording(
         "some runs did not forget",
@@ -119,6 +137,7 @@ _WORDINGS: dict[Cause, _Wording] = {
     "matches_retraining": _wording(
         "it gives retraining’s outputs, which is no proof",
         f"It answers as a retrained model does. {_DISTANCES}",
+        people=f"No trace was found: it answers as a retrained model does. {_TESTABLE}",
     ),
     "matches_original": _wording(
         "it gives the original’s outputs",
@@ -126,7 +145,8 @@ _WORDINGS: dict[Cause, _Wording] = {
     ),
     "matches_neither": _wording(
         "its outputs are neither retraining’s nor the original’s",
-        f"It answers like neither a retrained model nor the original. {_DISTANCES} {_CHECK_RECIPE}",
+        f"It answers like neither a retrained model nor the original. {_DISTANCES} {_CHECK_RECIPE} "
+        "If it does, retrain: for such a learner, only retraining’s own answers pass.",
     ),
     "stores_rows": _wording(
         "it still stores forgotten rows",
@@ -168,22 +188,38 @@ _WORDINGS: dict[Cause, _Wording] = {
         "{odds:count}. Unlearn again, and certify the new file.",
     ),
     "method_failed": _wording(
-        "the method that made it failed", "Its stated method failed: {causes}."
+        "the method that made it failed",
+        "Its stated method failed when it was tried on other models: {causes}.",
     ),
     "stands_out": _wording(
         "it stands out among the reference models",
         f"On the forgotten rows it stands out {_AMONG}, though not so far that chance is ruled "
         "out. Make the model again from another seed, and certify that.",
-        budget=f"On the forgotten rows it stands far out {_AMONG}, but so few cannot show an ε "
-        "above the tolerance. Raise audit.runs to at least {needed:count}.",
+        people="On the rows of {people:people} it answers unlike the models that never saw them, "
+        "though that may have another cause than their own data. Check that its training rows and "
+        "recipe are as stated, make the model again from another seed, and certify that.",
+        budget=f"On the forgotten rows it stands far out {_AMONG}, but so few cannot show that "
+        "the tolerance is exceeded. Raise audit.runs to at least {needed:count}.",
     ),
     "like_original": _wording(
         "it cannot be told from the models before unlearning",
-        "It could be one of the models before unlearning (p = {p_originals:chance}). Check that "
-        "it is the file that unlearning wrote.",
+        "It could be one of the models before unlearning. Check that it is the file that "
+        f"unlearning wrote. If it is, no test will settle this. {_USE_A_PROOF}",
         position="Once its scores are put on the scale of the audit’s own models, it lies nearer "
         "to those before unlearning than to the references: at {position:distance}, where they "
-        "lie at 1 and 0. Check that it is the file that unlearning wrote.",
+        "lie at 1 and 0. Check that it is the file that unlearning wrote. If it is, make the model "
+        "again from another seed, and certify that.",
+    ),
+    "remembers_people": _wording(
+        "it remembers requested people",
+        "It answers as a model does that was trained on {people:people} of the request. The "
+        "operator’s private table says who.",
+    ),
+    "not_cleared": _wording(
+        "not every person was cleared",
+        f"{_UNCLEARED} {_REPLAY}",
+        unknown=f"{_UNCLEARED} The data has never had the id of {{unknown:count}} of them: correct "
+        f"it in the request. {_REPLAY}",
     ),
     "no_control": _wording(
         "no control was sent",
@@ -221,9 +257,14 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     "allowance": lambda value: formats.estimate(100 * value, 1),
     "proven": lambda value: f"≤ {formats.upper(value)}" if value else "= 0",
     "rows": lambda value: formats.counted(int(value), "forgotten row"),
+    "people": lambda value: formats.counted(int(value), "person", "people"),
     "parts": lambda value: formats.counted(int(value), "further part"),
 }
 _MOST_NAMES = 3
+_WITHOUT_EPSILON = {
+    "exceeds_tolerance": "they could be told from models that never saw the data",
+    "exceeds_claim": "they did not meet its own claim",
+}
 
 
 @dataclass(frozen=True)
@@ -247,7 +288,9 @@ def worded(reason: Reason) -> str:
         return reason.as_issued
     fields: dict[str, object] = {name: _Figure(name, reason.figures) for name in reason.figures}
     if reason.cause == "method_failed":
-        fields["causes"] = "; ".join(brief(cast(Cause, name)) for name in reason.names)
+        fields["causes"] = "; ".join(
+            _WITHOUT_EPSILON.get(name) or brief(cast(Cause, name)) for name in reason.names
+        )
     elif names := [formats.quoted(name) for name in reason.names]:
         more = [f"{len(names) - _MOST_NAMES:,} more"] if len(names) > _MOST_NAMES else []
         fields["names"] = formats.listed(names[:_MOST_NAMES] + more)

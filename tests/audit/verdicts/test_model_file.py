@@ -1,14 +1,16 @@
 """Evidence against a file never ends in a pass or a proof, whatever else is said of it."""
 
+import re
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.verdicts.model_file import FileCase, judge_file
+from audit.verdicts.model_file import FileCase, judge_file, judge_people
 from audit.verdicts.rank_test import placed
-from reports.findings import Position, Ranks, Reason, ReceiptStatus
+from reports.findings import Claim, PersonOutcome, Position, Ranks, Reason, ReceiptStatus
 from tests.reports.builder import around, findings, match, method
 
 CRITERIA = findings().criteria
@@ -16,6 +18,9 @@ REFERENCES = np.random.default_rng(0).normal(size=64)
 UNDECLARED = [Reason(cause="undeclared_weights", names=["0.weight"])]
 FAULTY_RECEIPTS = "edited", "undeclared_weights"
 METHODS = [method("m", verdict) for verdict in ("proven", "passed", "inconclusive")]
+EXACT = Claim(epsilon=0, delta=0, reference="retraining", accountant="exact")
+RETRAIN = method("retrain", "proven", claim=EXACT)
+ACCUSING = "present", "stands_out"
 
 
 def ranked(score=0.0, separation=6.0, recipe=0.5, position=0.0):
@@ -53,6 +58,7 @@ AGAINST = st.one_of(
         ("utility_loss", st.floats(0.1, 0.9).map(around)),
         ("method", st.just(method("m", "failed"))),
         ("method", st.just(method("m", "inconclusive", reasons=UNDECLARED))),
+        ("outcomes", st.sampled_from(ACCUSING).map(lambda each: ["absent"] * 11 + [each])),
         ("test", st.floats(0.021, 1).map(match)),
         ("test", ranks(score=BEYOND | BEYOND.map(np.negative))),
         ("test", ranks(position=st.floats(0.51, 2))),
@@ -64,6 +70,7 @@ NOTHING_AGAINST = {
     "method": st.sampled_from(METHODS),
     "test": st.sampled_from([ranked(), ranked(separation=0), match(0)]),
     "utility_loss": st.just(around(0)),
+    "outcomes": st.just(["absent"] * 3),
     "receipt": st.sampled_from(sorted(set(get_args(ReceiptStatus)) - {*FAULTY_RECEIPTS})),
 }
 
@@ -76,7 +83,10 @@ def test_evidence_against_a_file_always_counts(fields, faults):
     verdict, reasons = judge_file(FileCase(**fields))
     assert verdict in ("failed", "inconclusive")
     assert reasons
-    assert all(reason.text for reason in reasons)
+    assert "cleared" not in judge_people(FileCase(**fields))
+    for reason in reasons:
+        assert reason.text
+        assert not re.search("ε|p =", reason.text)
 
 
 @settings(derandomize=True, deadline=None)
@@ -87,3 +97,37 @@ def test_only_an_authenticated_receipt_and_a_proof_give_proven(case):
     assert verdict != "failed"
     if case.test != ranked(separation=0):
         assert verdict in ("passed", "proven")
+
+
+HARMLESS = st.lists(st.sampled_from(sorted({*get_args(PersonOutcome)} - {*ACCUSING})), min_size=1)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.builds(FileCase, **NOTHING_AGAINST | {"method": st.just(RETRAIN), "outcomes": HARMLESS}))
+def test_without_a_proof_retraining_passes_only_if_everyone_is_cleared(case):
+    (verdict, (reason,)), results = judge_file(case), judge_people(case)
+    for outcome, result in zip(case.outcomes, results, strict=True):
+        is_covered = outcome != "unknown" if verdict == "proven" else outcome == "absent"
+        assert (result == "cleared") == is_covered
+    if verdict != "proven" and set(case.outcomes) != {"absent"}:
+        assert (verdict, reason.cause) == ("inconclusive", "not_cleared")
+        assert "unlearn --method retrain" in reason.text
+    elif verdict != "proven" and case.test != ranked(separation=0):
+        assert verdict == "passed"
+
+
+def test_another_method_passes_and_says_whom_the_test_could_see():
+    outcomes = ["absent", "unclear", "unseen", "no_rows", "unseen"]
+    for test in ranked(), match(0):
+        verdict, (reason,) = judge_file(
+            FileCase(CRITERIA, METHODS[1], test, around(0), outcomes=outcomes)
+        )
+        assert verdict == "passed"
+        assert "could have been found for 2 of 5" in reason.text
+
+
+def test_a_file_of_another_recipe_accuses_nobody_and_a_receipt_excuses_nobody():
+    case = FileCase(CRITERIA, RETRAIN, ranked(recipe=2 / 65), around(0), outcomes=["present"])
+    assert (judge_file(case)[0], judge_people(case)) == ("inconclusive", ["undecided"])
+    case = replace(case, receipt="matches")
+    assert (judge_file(case)[0], judge_people(case)) == ("failed", ["remembered"])
