@@ -59,7 +59,7 @@ def why_unranked(method: MethodFindings) -> str | None:
     if method.stopped_early:
         return "stopped early"
     if has_cause(method, "accuracy_loss"):
-        return "predicts worse"
+        return "lost accuracy" if method.accuracy else "predicts worse"
     return "no distance" if method.distance is None else None
 
 

@@ -92,7 +92,8 @@ _WORDINGS: dict[Cause, _Wording] = {
         "No attack told its models from the reference in {runs:count} runs, and the same attacks "
         "did catch the control. This does not bound ε: one of these attacks could still have an "
         "advantage of up to {advantage:upper}, and others were not tried.",
-        file=f"On the forgotten rows it does not stand out {_AMONG}, and does among those that did.",
+        file=f"On the forgotten rows it does not stand out {_AMONG}, and does among those that "
+        "did.",
         people=f"No trace was found: on the forgotten rows it does not stand out {_AMONG}, and "
         f"does among those that did. {_TESTABLE}",
     ),

@@ -75,13 +75,13 @@ def certify(folder, model, method="retrain"):
     return status, certificate["verdict"], [reason["cause"] for reason in certificate["reasons"]]
 
 
-def test_an_honest_retrain_passes_and_no_edited_receipt_makes_it_proven(folder):
+def test_tests_cannot_clear_sixty_people_and_no_edited_receipt_makes_their_file_proven(folder):
     honest = seeded_file(folder, "honest.pt", forgetting=True)
-    assert certify(folder, honest) == (0, "passed", ["nothing_detected"])
+    assert certify(folder, honest) == (4, "inconclusive", ["not_cleared"])
     receipt = audit.unlearn(folder / "audit.toml", "retrain", None, folder / "made.pt")
     assert receipt.claim.epsilon == 0
     shutil.copy(folder / "made.pt.receipt.json", folder / "honest.pt.receipt.json")
-    assert certify(folder, honest) == (0, "passed", ["nothing_detected"])
+    assert certify(folder, honest) == (4, "inconclusive", ["not_cleared"])
     setup = plan_of(tomllib.loads(AUDIT.format(epochs=15)), folder).setup
     assert receipt.status(receipt.model_sha256, receipt.method_sha256, setup) == "matches"
     edited = receipt.model_copy(update={"model_sha256": sha256(honest.read_bytes()).hexdigest()})

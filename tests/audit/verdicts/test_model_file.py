@@ -18,7 +18,15 @@ REFERENCES = np.random.default_rng(0).normal(size=64)
 UNDECLARED = [Reason(cause="undeclared_weights", names=["0.weight"])]
 FAULTY_RECEIPTS = "edited", "undeclared_weights"
 METHODS = [method("m", verdict) for verdict in ("proven", "passed", "inconclusive")]
-EXACT = Claim(epsilon=0, delta=0, reference="retraining", accountant="exact")
+EXACT = Claim(
+    epsilon=0,
+    delta=0,
+    reference="retraining",
+    accountant="exact",
+    largest_request=None,
+    assumptions=[],
+    declared=False,
+)
 RETRAIN = method("retrain", "proven", claim=EXACT)
 ACCUSING = "present", "stands_out"
 

@@ -66,7 +66,7 @@ def test_a_notice_is_one_page_that_shows_nobody_else(out, tmp_path):
     reader, text = PdfReader(path), text_of(path)
     assert (len(reader.pages), dict(reader.attachments)) == (1, {})
     assert [person for person in REQUEST if person in text] == REQUEST[:1]
-    assert read_folder(out).findings.certificate.verdict.upper() in text
+    assert read_folder(out).findings.certificate.model_sha256 in text
     with pytest.raises(InputError, match="elsewhere"):
         audit.notice(out, recipient=REQUEST[0], out=out / "notice.pdf")
 
