@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from audit.planning.learners import Fitter
+from audit.planning.fitters import Fitter
 from audit.planning.starting_weights import fitted_parts
 from audit.planning.starting_weights.file_watch import is_booster_file
 from audit.planning.starting_weights.learnt_values import Learnt, learnt_values
@@ -31,6 +31,7 @@ def in_estimator(tally: Tally, learner: EstimatorLearner, records: Records) -> N
 
 def _in_fits(tally: Tally, learner: EstimatorLearner, records: Records, setting: str) -> None:
     """What two fits on different rows both hold came from neither, however it got there."""
+    learner = learner.model_copy(update={"source": None})  # Or both would get its held-out rows.
 
     def fit(rows: Records, run: Run) -> tuple[int, dict[bytes, Learnt]]:
         with tally.watch.call():
