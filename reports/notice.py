@@ -7,7 +7,7 @@ from reports.text.notice_wording import Told
 from reports.typesetting.document import Block, Callout, Code, Document, Facts, Paragraph
 from reports.typesetting.typesetter import typeset
 
-_COVERED = ("The one model file named below.", "Your data, as the request identified it.")
+_COVERED = ("The one model file named below.",)
 _NOT_COVERED = (
     "Whether this is the model in use; other models, backups and copies of your data.",
     "Whether a legal duty has been met.",
@@ -51,7 +51,8 @@ def render_notice(
         *(Paragraph(text, lead) for lead, text in wording.premises(findings)),
         *([Paragraph(_COPIES, lead="Outside the check.")] if request and request.copies else []),
         summary.scope(_COVERED, _NOT_COVERED),
-        Paragraph(_MORE if is_settled else f"{_SETTLE} {_MORE}", lead="What you can do."),
+        *([] if is_settled else [Paragraph(_SETTLE, lead="What you can do.")]),
+        Paragraph(_MORE, lead="To know more."),
         Facts(
             [
                 ("Checked", formats.moment(findings.provenance.created)),

@@ -138,7 +138,7 @@ def _people(findings: Findings, certificate: Certificate) -> list[Block]:
         if certificate.match
         else "The file’s score on each person’s own rows was set against those of the reference "
         "and the original models. A reference model is found to hold anyone at all in at most "
-        f"{formats.setting_percent(1 - findings.criteria.confidence)} of cases."
+        f"{formats.setting_percent(round(1 - findings.criteria.confidence, 12))} of cases."
     )
     note = "Nobody is cleared while anything speaks against the file. A proof needs no trace."
     rows = [

@@ -26,10 +26,10 @@ def page_one(
         *_ledger(certificate),
         ("What was done", done),
         ("Verdict on the file", Badge(certificate.verdict)),
-        ("Result by people", person_wording.by_people(certificate)),
+        *person_wording.by_people(certificate),
         ("Why", wording.texts(certificate.reasons)),
         *more,
-        ("Next step", VERDICTS[certificate.verdict].file_step),
+        ("Next step", person_wording.next_step(certificate)),
     ]
     return [Callout([VERDICTS[certificate.verdict].file_headline]), Facts(rows)]
 

@@ -43,6 +43,12 @@ _CLEARED: dict[Basis, Statement] = {
         "This is evidence and not a proof: other tests might still find a trace.",
     ),
 }
+_EXACT = Statement(
+    "According to its record, this model is as if it had never seen your data.",
+    "The method on record provably gives the same kind of model as training without your data. "
+    "That this model was made in this way rests on a record that its makers keep, and the tests "
+    "found nothing against it.",
+)
 _CLOSE_TO_REPLAY = Statement(
     "The check could have found your data in this model, and did not.",
     "The model is far closer to one trained without your data than it would be with your data. "
@@ -52,7 +58,7 @@ _UNCONFIRMED = "It could not be confirmed that this model has forgotten your dat
 _NOT_CLEARED: dict[Told, Statement] = {
     "remembered": Statement(
         "This model still shows a trace of your data.",
-        "The model behaves as one that was trained on your data. It has not forgotten it.",
+        "The model behaves as one that was trained on your data.",
     ),
     "undecided": Statement(
         _UNCONFIRMED,
@@ -76,4 +82,8 @@ def statement(certificate: JudgedFile, told: Told) -> Statement:
         return _NOT_CLEARED[told]
     if certificate.basis == "replay" and certificate.verdict != "proven":
         return _CLOSE_TO_REPLAY
+    if any(
+        each.cause == "proof" and each.figures.get("epsilon") == 0 for each in certificate.reasons
+    ):
+        return _EXACT
     return _CLEARED[certificate.basis]

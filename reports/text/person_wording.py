@@ -1,9 +1,8 @@
 """The result by people, in counts, and who asked."""
 
-from collections.abc import Iterator
-
-from reports.findings import JudgedFile, People, RequestFacts
+from reports.findings import JudgedFile, RequestFacts
 from reports.text import formats
+from reports.text.verdicts import VERDICTS
 
 _MOST_REQUESTS = 4
 
@@ -12,23 +11,32 @@ def people(count: int) -> str:
     return formats.counted(count, "person", "people")
 
 
-def by_people(certificate: JudgedFile) -> str:
+def by_people(certificate: JudgedFile) -> list[tuple[str, str]]:
+    """Each result that somebody had, with its meaning."""
     if (found := certificate.people) is None:
-        return "The request was tested as a whole. Nobody was cleared on their own."
-    return " ".join(_results(found, is_proof=certificate.verdict == "proven"))
-
-
-def _results(found: People, *, is_proof: bool) -> Iterator[str]:
-    cleared = "the proof covers them" if is_proof else "the file is as if it had never seen them"
-    yield f"Cleared: {found.cleared:,} of {found.requested:,}" + (
-        f"; {cleared}." if found.cleared else "."
-    )
+        return [("People", "The request was tested as a whole. Nobody was cleared on their own.")]
+    is_proof = certificate.verdict == "proven"
+    how = " The proof covers them." if is_proof else " The file is as if it had never seen them."
     others = (
-        ("Remembered", found.remembered, "the file still shows a trace of them"),
-        ("Undecided", found.undecided, "the evidence settles nothing for them"),
-        ("Untestable", found.untestable, "nothing that was done could have shown them"),
+        ("Remembered", found.remembered, "The file still shows a trace of them."),
+        ("Undecided", found.undecided, "The evidence settles nothing for them."),
+        ("Untestable", found.untestable, "The check could not have shown them, either way."),
     )
-    yield from (f"{name}: {count:,}; {meaning}." for name, count, meaning in others if count)
+    return [
+        ("People cleared", f"{found.cleared:,} of {found.requested:,}.{how * bool(found.cleared)}"),
+        *((name, f"{count:,}. {meaning}") for name, count, meaning in others if count),
+    ]
+
+
+def next_step(certificate: JudgedFile) -> str:
+    found, step = certificate.people, VERDICTS[certificate.verdict].file_step
+    if found is None or found.are_all_cleared or certificate.verdict in ("failed", "inconclusive"):
+        return step
+    return (
+        f"{step} Do not tell the {people(found.requested - found.cleared)} not cleared that they "
+        "are forgotten. Check that their ids are right; to clear them, retrain without them and "
+        "certify that file."
+    )
 
 
 def requests(served: list[RequestFacts]) -> str:

@@ -22,8 +22,8 @@ _USE_A_PROOF = (
     "with its receipt."
 )
 _REPLAY = (
-    "Pin every seed of your own training and state it as learner.fit, so that certify can repeat "
-    "it; or make the model with “unlearn --method retrain”, and certify that file."
+    "Pin every seed of your training and state that code in the audit file, so that certify can "
+    "replay it; or make the model with “unlearn --method retrain”, and certify that file."
 )
 _UNCLEARED = (
     "Retraining is a claim about every person, and these tests did not clear {uncleared:count} of "

@@ -26,9 +26,9 @@ def test_page_one_is_about_the_file(build):
         f"Verdict on the file {certificate.verdict.upper()}",
         certificate.reasons[0].text,
         "Next step",
-        "Cleared: 3 of 12",
-        "Undecided: 1",
-        "Untestable: 8",
+        "People cleared 3 of 12",
+        "Undecided 1",
+        "Untestable 8",
         "Anyone who was not cleared",
         "Whether a legal duty has been met",
     ):

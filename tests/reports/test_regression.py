@@ -15,7 +15,7 @@ def test_a_regression_report_speaks_of_errors(certify):
     findings = regression(certify)
     pages = PdfReader(io.BytesIO(render_pdf(findings, {}))).pages
     text = " ".join(" ".join(page.extract_text() for page in pages).split())
-    assert not re.search(r"(?i)\bclass(es)?\b|margin", text + printed(findings))
+    assert not re.search(r"(?i)\bclass(es)?\b|margin|accura", text + printed(findings))
     assert "5% over retraining’s, on test rows" in text
     assert "12.0 (11.0 to 13.0) per cent above" in text
     assert "town 13" in text

@@ -93,7 +93,9 @@ def test_a_proof_clears_all_but_an_id_that_was_never_seen(tmp_path, monkeypatch)
     ids = [*ASKED, HELD_OUT, MISTYPED]
     judged, _ = certified(tmp_path, LogisticRegression(), ids=ids, receipt=True)
     assert (judged.verdict, judged.people.cleared, judged.people.untestable) == ("proven", 4, 1)
-    assert UNCONFIRMED not in told(tmp_path, id=HELD_OUT, recipient="A customer")
+    assert "as if it had never seen your data" in told(
+        tmp_path, id=HELD_OUT, recipient="A customer"
+    )
     for whom, words in (MISTYPED, "never seen"), ("K-5", "not among"), (None, "--id"):
         with pytest.raises(InputError, match=words):
             told(tmp_path, id=whom)
