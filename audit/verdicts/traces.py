@@ -78,9 +78,16 @@ def _identities(models: Outputs) -> list[int]:
 def lapses(found: Traces) -> int:
     """Runs that left the model as it was, or lie too far out for chance, to either side."""
     own, references = np.array(found.unlearned), np.array(found.references)
-    reach, mean = predicted_reach(references, _FALSE_LAPSES / (2 * len(own))), references.mean()
-    low, high = min(-0.5, references.min(), mean - reach), max(0.5, references.max(), mean + reach)
-    return int(((own < low) | (own > high) | found.unchanged).sum())
+    chance = _FALSE_LAPSES / (2 * len(own))
+    beyond = [side * own > _limit(side * references, chance) for side in (1, -1)]
+    return int((beyond[0] | beyond[1] | found.unchanged).sum())
+
+
+def _limit(references: NDArray[np.float64], chance: float) -> float:
+    """A small forest's scores have a longer tail than a Gaussian's, which the references show."""
+    tail = references.max() - np.quantile(references, 0.875)
+    gaussian = references.mean() + predicted_reach(references, chance)
+    return float(max(0.5, references.max() + tail, gaussian))
 
 
 def predicted_reach(scores: NDArray[np.float64], chance: float) -> float:
