@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from unlearners.inference import differentiable_kernels
 from unlearners.records import Records
 from unlearners.training.weights import Weights, flatten, unflatten
 
@@ -27,7 +28,7 @@ def flat_gradient(value: Tensor, model: nn.Module, differentiable: bool = False)
     found = torch.autograd.grad(value, trained, create_graph=differentiable, materialize_grads=True)
     parts = iter(found)
     whole = (next(parts) if p.requires_grad else torch.zeros_like(p) for p in model.parameters())
-    return torch.cat([part.reshape(-1) for part in whole])
+    return torch.cat([part.to_dense().reshape(-1) for part in whole])
 
 
 def loss_gradient(model: nn.Module, records: Records, direction: Tensor | None = None) -> Tensor:
@@ -35,7 +36,8 @@ def loss_gradient(model: nn.Module, records: Records, direction: Tensor | None =
     total = torch.zeros_like(flat_parameters(model))
     loss = records.task.loss(model)
     for inputs, labels in records.chunks():
-        value = loss.each(model(inputs), labels).sum()
+        with differentiable_kernels(model):
+            value = loss.each(model(inputs), labels).sum()
         if direction is not None:
             value = flat_gradient(value, model, differentiable=True) @ direction
         total += flat_gradient(value, model)

@@ -1,15 +1,19 @@
 """Reading a model without changing it: its outputs, its accuracy, its layers at work."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.backends import mha
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from unlearners.records import Records
+
+_OUTPUTS_AT_ONCE = 2**22
 
 Seen = dict[nn.Module, tuple[Tensor, Tensor]]
 
@@ -19,6 +23,12 @@ def logits(model: nn.Module, records: Records) -> NDArray[np.float32]:
     """[records, classes], in evaluation mode."""
     model.eval()
     return torch.cat([model(inputs) for inputs, _ in records.chunks()]).float().cpu().numpy()
+
+
+def in_pieces(records: Records) -> Iterator[Records]:
+    """In order, so few at a time that their outputs are cheap to hold in memory."""
+    size = max(1, _OUTPUTS_AT_ONCE // records.classes)
+    return (records[start : start + size] for start in range(0, len(records), size))
 
 
 def correct(outputs: NDArray[np.floating], labels: NDArray[np.integer]) -> NDArray[np.bool_]:
@@ -36,11 +46,28 @@ def balanced_accuracy(right: NDArray[np.bool_], labels: NDArray[np.integer]) -> 
 def observed(
     layers: Iterable[nn.Module], observe: Callable[[nn.Module, Tensor, Tensor], Tensor | None]
 ) -> Iterator[None]:
-    """Call `observe(layer, input, output)` whenever one of the layers runs."""
+    """Call `observe(layer, input, output)` whenever a layer turns a tensor into a tensor."""
+
+    def hook(layer: nn.Module, given: tuple[object, ...], output: object) -> Tensor | None:
+        if given and isinstance(given[0], Tensor) and isinstance(output, Tensor):
+            return observe(layer, given[0], output)
+        return None
+
     with ExitStack() as hooks:
+        # Attention's fast path would hand the layers nested tensors.
+        hooks.callback(mha.set_fastpath_enabled, mha.get_fastpath_enabled())
+        mha.set_fastpath_enabled(False)
         for layer in layers:
-            hook = layer.register_forward_hook(lambda it, given, out: observe(it, given[0], out))
-            hooks.callback(hook.remove)
+            hooks.callback(layer.register_forward_hook(hook).remove)
+        yield
+
+
+@contextmanager
+def differentiable_kernels(model: nn.Module) -> Iterator[None]:
+    """Fused kernels cannot be differentiated twice, nor a recurrent one in evaluation mode."""
+    is_recurrent = any(isinstance(layer, nn.RNNBase) for layer in model.modules())
+    plain = torch.backends.cudnn.flags(enabled=False) if is_recurrent else nullcontext()
+    with plain, sdpa_kernel(SDPBackend.MATH):
         yield
 
 
@@ -75,8 +102,12 @@ def trace(model: nn.Module, records: Records) -> list[Call]:
 
 
 def output_layer(calls: list[Call]) -> nn.Module:
-    """The last layer to run that mixes its inputs. Its rows belong to the classes."""
-    return [call.layer for call in calls if isinstance(call.layer, WEIGHTED_LAYERS)][-1]
+    """The last layer to run that mixes its inputs. Its rows belong to the classes.
+
+    Where there is none, as in a product of embeddings, it is a layer without parameters.
+    """
+    layers = (call.layer for call in reversed(calls) if isinstance(call.layer, WEIGHTED_LAYERS))
+    return next(layers, nn.Identity())
 
 
 CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)

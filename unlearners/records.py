@@ -1,6 +1,7 @@
-"""Labelled records, resident as tensors, and the request to forget some of them."""
+"""Labelled records, resident as tensors or read as they are needed, and the request to forget some of them."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -19,17 +20,34 @@ _VALUES_PER_CHUNK = 2**19
 
 
 @dataclass(frozen=True, eq=False)
+class LazyInputs(ABC):
+    """Numbered inputs that are read when they are needed."""
+
+    shape: tuple[int, ...]
+    is_random: bool
+    """Whether a random transform makes them differ from one seed to the next."""
+    moments: NDArray[np.float64] | None
+    """Of images, [inputs, 2, channels]: each one's own means and variances."""
+
+    @abstractmethod
+    def read(self, numbers: Sequence[int], seeds: Sequence[int] | None = None) -> Tensor:
+        """As float32. Without seeds, an input is the same in every call, process and run."""
+
+
+@dataclass(frozen=True, eq=False)
 class Records:
     """Some rows of one data set. Subsets share its tensors, so taking one copies no input."""
 
     all_inputs: Tensor
-    """[rows, features], or [rows, channels, height, width]. Any dtype; read as float32."""
+    """[rows, features], or [rows, channels, height, width]. Any dtype; read by `inputs_at`."""
     all_labels: Tensor
     all_clients: NDArray[np.int64]
     classes: int
     """The width of the output layer, which stays when a class is forgotten."""
     rows: NDArray[np.int64]
     task: "Task"
+    source: LazyInputs | None = None
+    """With it, `all_inputs` is [rows, 1], and holds each row's number there."""
 
     @classmethod
     def of(
@@ -72,7 +90,18 @@ class Records:
     @property
     def shape(self) -> tuple[int, ...]:
         """Of one input."""
-        return tuple(self.all_inputs.shape[1:])
+        return self.source.shape if self.source else tuple(self.all_inputs.shape[1:])
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.source and self.source.is_random)
+
+    def inputs_at(self, rows: NDArray[np.int64] | Tensor, seeds: Tensor | None = None) -> Tensor:
+        """A float32 copy of these rows of `all_inputs`. Seeds draw their random transforms anew."""
+        if not self.source:
+            return self.all_inputs[rows].float()
+        given = None if seeds is None else seeds.tolist()
+        return self.source.read(self.all_inputs[rows, 0].tolist(), given).to(self.device)
 
     @property
     def device(self) -> torch.device:
@@ -93,6 +122,10 @@ class Records:
     @cached_property
     def moments(self) -> tuple[Tensor, Tensor]:
         """Mean and variance of each feature or channel, missing values left out."""
+        if self.source and self.source.moments is not None:
+            numbers = self.all_inputs[self.rows, 0].cpu().numpy()
+            means, variances = torch.tensor(self.source.moments[numbers]).to(self.device).unbind(1)
+            return means.mean(0), variances.mean(0) + means.var(0, correction=0)
 
         def columns() -> Iterator[Tensor]:
             return (x.transpose(0, 1).flatten(1).double() for x, _ in self.chunks())
@@ -111,7 +144,7 @@ class Records:
         size = size or self.chunk_size
         for start in range(0, len(self), size):
             rows = self.rows[start : start + size]
-            yield self.all_inputs[rows].float(), self.all_labels[rows]
+            yield self.inputs_at(rows), self.all_labels[rows]
 
 
 @dataclass(frozen=True)

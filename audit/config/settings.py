@@ -30,6 +30,8 @@ def _as_list(value: object) -> object:
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
 
+_Input = Name | Annotated[list[Name], Field(min_length=1)]
+Inputs = Annotated[list[_Input] | dict[str, _Input], BeforeValidator(_as_list), Field(min_length=1)]
 
 Code = Annotated[str | Callable[..., Any], Field(union_mode="left_to_right")]
 """A name or `file.py:function`; from Python also the function itself."""
@@ -56,6 +58,8 @@ class DataSettings(Settings):
     id_pattern: Pattern[str] | None = None
     similar_ids: Literal["same_person", "different_people"] | None = None
     client: Name | None = None
+    inputs: Inputs | None = None
+    """The columns or arrays that a network takes, by place or by name."""
     group: Name | None = None
     test: Path | None = None
     split: Name | None = None
@@ -80,6 +84,8 @@ class DataSettings(Settings):
 
     @model_validator(mode="after")
     def _one_split(self) -> Self:
+        if self.inputs and self.categorical:
+            raise ValueError("inputs passes its columns as they are; remove categorical")
         if self.test and self.split:
             raise ValueError("test and split both say which rows are held out; keep one")
         return self
@@ -117,6 +123,8 @@ class LearnerSettings(Recipe):
     parameters: dict[str, Any] = Field(default_factory=dict)
     scale: bool | None = None
     probabilities: bool | None = None
+    output: int | str | None = None
+    """Where the predictions are, among several outputs."""
     starts_from: Annotated[list[Path], BeforeValidator(_as_list)] = Field(default_factory=list)
     """Files of weights that the code loads, declared never to have seen the requested people."""
     fixed: Names = Field(default_factory=list)

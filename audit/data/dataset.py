@@ -11,7 +11,18 @@ from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
 from audit.data.readers.columns import Cells
 from unlearners import Records
+from unlearners.learners.adapters import Signature
+from unlearners.records import LazyInputs
 from unlearners.tasks import TASKS, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Streamed(LazyInputs):
+    """Inputs that are not in memory, with what one pass over them found."""
+
+    content: Sequence[object]
+    """What `digest` would make of them as one array."""
+    fingerprints: NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,15 @@ class Dataset:
     """The digest of the data as it was read, where fitting has changed it."""
 
     task: Task = TASKS["classification"]
+    signature: Signature | None = None
+    """Where a row of `inputs` holds a network's several inputs, end to end."""
+    streamed: Streamed | None = None
+    """Where inputs are read as they are needed. `inputs` then has no columns."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one input."""
+        return self.streamed.shape if self.streamed else self.inputs.shape[1:]
 
     @property
     def classes(self) -> Categorical | None:
@@ -59,12 +79,15 @@ class Dataset:
     def records(
         self, rows: Indices, clients: Indices | None = None, device: str = "cpu"
     ) -> Records:
-        given = self.inputs[rows], self.targets[rows], self.width
-        return Records.of(*given, clients, device, self.task.name)
+        inputs = rows[:, None] if self.streamed else self.inputs[rows]
+        given = self.targets[rows], self.width, clients, device, self.task.name
+        return replace(Records.of(inputs, *given), source=self.streamed)
 
     def sha256(self) -> str:
         table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
-        return digest(self.inputs, self.targets, self.classes and self.classes.names, table)
+        inputs = self.streamed.content if self.streamed else self.inputs
+        varies = ["random"] if self.streamed and self.streamed.is_random else []
+        return digest(inputs, self.targets, self.classes and self.classes.names, table, *varies)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -73,7 +96,9 @@ class Dataset:
 
     def fingerprints(self) -> NDArray[np.uint64]:
         """Equal for rows with the same features and label."""
-        if self.table is None:
+        if self.streamed:
+            features = pd.Series(self.streamed.fingerprints)
+        elif self.table is None:
             rows = self.inputs.reshape(len(self.inputs), -1)
             features = pd.Series([hash(row.tobytes()) for row in rows])
         else:

@@ -46,7 +46,7 @@ def left_out_hint(data: Dataset) -> str:
         return ""
     return (
         f"\nOnly rows that are forgotten or deleted have {', or '.join(data.left_out)}. A network "
-        f"with a place for that still shows them, so it must have {data.inputs[0].size:,} inputs "
+        f"with a place for that still shows them, so it must have {np.prod(data.shape):,} inputs "
         f"and {data.width:,} {'classes' if data.classes else 'output'}: "
         "build it so, and train it with the method retrain"
     )

@@ -1,8 +1,11 @@
 """Choosing the reader for `data.source`."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +15,15 @@ from audit.config.settings import DataSettings
 from audit.data.categorical import Categorical
 from audit.data.dataset import Dataset
 from audit.data.ids import canonical_id
-from audit.data.readers.arrays import Arrays, from_arrays, joined
+from audit.data.readers.arrays import Arrays, from_arrays
 from audit.data.readers.binary import read_arrays
-from audit.data.readers.examples import from_dataset, from_folder
+from audit.data.readers.examples import Examples, from_parts
 from audit.data.readers.frames import with_text_ids
+from audit.data.readers.images import from_folder
 from audit.data.readers.published import PUBLISHED
 from audit.data.readers.tables import read_table
 from audit.storage.cache import cache_folder
-from audit.user_code.loading import CodeFinder
+from audit.user_code.loading import CodeFinder, UserCode
 from unlearners.tasks import TASKS
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
@@ -28,6 +32,8 @@ _FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", 
 
 def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> Dataset:
     """Paths are relative to `base`. With `as_table`, features are left for an estimator to read."""
+    if as_table:
+        _refuse(settings, "a learner that reads a table", "inputs")
     data = replace(_read(settings, base, as_table), task=TASKS[settings.task])
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
@@ -37,15 +43,16 @@ def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> D
 
 
 def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
-    source = settings.source
+    source, code = settings.source, None
     test = settings.test and base / settings.test.expanduser()
     if isinstance(source, str) and ".py:" in source:
         code = CodeFinder(base)(source)
-        source = code() if callable(code.load()) else code.load()
+        source = _made(code)
     if isinstance(source, str | PathLike):
         name = str(source).lower().replace("-", "_").replace("cifar_", "cifar")
         if name in PUBLISHED:
             _refuse(settings, name, *_FOR_TABLES, "label", "id", "client", "test", "image_size")
+            _refuse(settings, name, "inputs")
             folder = base / (settings.folder or cache_folder() / "data").expanduser()
             return from_arrays(name, PUBLISHED[name](folder), settings)
         source = base / Path(source).expanduser()
@@ -57,21 +64,29 @@ def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
             source = with_text_ids(source, settings, name)
         return read_table(source, settings, test, as_table)
     _refuse(settings, name, *_FOR_TABLES, "folder")
-    arrays = _arrays(source, settings)
-    return from_arrays(name, joined(arrays, _arrays(test, settings)) if test else arrays, settings)
+    pair = dict(enumerate(source)) if isinstance(source, tuple) and len(source) == 2 else {}
+    parts = [
+        _part(each, settings, code and partial(_made, code, place))
+        for place, each in pair.items() or [(None, source)]
+    ]
+    return from_parts(name, [*parts, _part(test, settings)] if test else parts, settings, as_table)
 
 
-def _arrays(source: object, settings: DataSettings) -> Arrays:
-    if isinstance(source, tuple) and len(source) == 2:
-        return joined(*(_arrays(part, settings) for part in source))
+def _made(code: UserCode, place: int | None = None) -> Any:
+    source = code() if callable(code.load()) else code.load()
+    return source if place is None else source[place]
+
+
+def _part(
+    source: object, settings: DataSettings, remake: Callable[[], object] | None = None
+) -> Examples | Arrays:
     if isinstance(source, Path) and source.is_dir():
         return from_folder(source, settings.image_size)
     _refuse(settings, "anything but a folder of images", "image_size")
     if isinstance(source, Path) and source.suffix.lower() == ".npz":
         return read_arrays(source)
     if hasattr(source, "__getitem__") and hasattr(source, "__len__"):
-        with CodeFinder(Path())(source).blamed():
-            return from_dataset(type(source).__name__, source)
+        return Examples.of(source, remake)
     raise InputError(
         f"data.source = {str(source)!r:.200} cannot be read; give a file that ends in "
         f"{', '.join(_TABLES)} or .npz, a folder of images, or one of {', '.join(PUBLISHED)}"

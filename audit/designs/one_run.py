@@ -17,7 +17,8 @@ def coin_audit(experiment: Experiment, coins: CoinCriteria) -> Design[CoinAudit]
         return CoinAudit(pool=pool.size, epsilon_lower=None, epsilon_ceiling=None, not_run=not_run)
     firsts = range(0, runs, setup.block)
     jobs = tuple(probing(setup, Lineage.through(first, "coins", Step(spec))) for first in firsts)
-    labels = {"forget": pool.whole.forget.labels} if setup.evaluation.labels else {}
+    own = setup.evaluation.labels_of(pool.whole.forget)
+    labels = {} if own is None else {"forget": own}
     draws = [pool.coins(run) for run in range(runs)]
     analysis = Analysis.of(
         "Attack", pool_evidence, [Probed(jobs, runs, labels)], pool.members, draws, coins.shadows

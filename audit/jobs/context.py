@@ -18,6 +18,7 @@ from audit.jobs.environment import Machine
 from audit.user_code.loading import UserCode
 from unlearners import BaseLearner, Layout, Records, Request
 from unlearners.probes.evaluation_sets import EvaluationSets
+from unlearners.probes.pooling import Pooling
 from unlearners.tasks import Task
 
 ATTACKED_SAMPLE = 500
@@ -87,7 +88,9 @@ class Setup:
             for name, records in (("retain", self.request.retain), ("test", test))
         }
         attacked = {"forget": self.request.forget, **samples}
-        return EvaluationSets(self.learner, self.untrained, self.request.retain, test, attacked)
+        pooling = Pooling.of(self.request, sum(map(len, attacked.values())))
+        given = self.learner, self.untrained, self.request.retain, test
+        return EvaluationSets(*given, attacked, pooling)
 
     @cached_property
     def pool(self) -> Pool:

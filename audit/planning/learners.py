@@ -36,10 +36,10 @@ def _network(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Base
     recipe = {name: getattr(settings, name) for name in Recipe.model_fields}
     network = settings.network
     is_ours = isinstance(network, str) and ":" not in network
-    if is_ours and settings.train is None:
+    if is_ours and settings.train is None and not data.signature:
         _refuse_all_but(settings, "a built-in network", *Recipe.model_fields, "network")
         return validated(Learner, recipe | {"network": network}, "learner")
-    own = "network", "train", "scale", "probabilities", *_DECLARATIONS
+    own = "network", "train", "scale", "probabilities", "output", *_DECLARATIONS
     _refuse_all_but(settings, "a network", *Recipe.model_fields, *own)
     builder = None if is_ours else find(network)
     loop = None if settings.train is None else find(settings.train)
@@ -56,6 +56,8 @@ def _network(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Base
         loop=loop,
         scale=scale,
         probabilities=settings.probabilities,
+        signature=data.signature,
+        output=settings.output,
         code=_with_declared(code, settings, find),
     )
 

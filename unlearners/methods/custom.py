@@ -12,6 +12,7 @@ from unlearners.learners.base import BaseLearner
 from unlearners.learners.own_network import load_optimisers
 from unlearners.learners.seeding import globally_seeded
 from unlearners.methods.base.method import Method
+from unlearners.networks.batch_norm import allow_single_rows
 from unlearners.records import Request
 from unlearners.run import Run
 
@@ -63,7 +64,7 @@ class Custom(Method):
     ) -> nn.Module:
         parts = request.retain, request.forget, request.validation or request.forget[:0]
         size = self.batch_size or learner.batch_size
-        with globally_seeded(run.rng, request.retain.device):
+        with globally_seeded(run.rng, request.retain.device), allow_single_rows(model):
             given = map(learner.make_loader, parts, [size] * 3, (True, True, False))
             returned = self.function(learner.unwrap(model), *given, **deepcopy(self.arguments))
         return learner.wrap(returned, model)

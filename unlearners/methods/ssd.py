@@ -5,6 +5,7 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from unlearners.gradients import flat_gradient, flat_parameters, set_parameters
+from unlearners.inference import differentiable_kernels
 from unlearners.learners.base import BaseLearner
 from unlearners.methods.base.method import Central
 from unlearners.records import Records, Request
@@ -41,5 +42,6 @@ def _importance(model: nn.Module, records: Records, batch_size: int, run: Run) -
     loss = records.task.loss(model.eval())
     total = torch.zeros_like(flat_parameters(model))
     for inputs, labels in records[run.rng.permutation(len(records))].chunks(batch_size):
-        total += flat_gradient(loss.each(model(inputs), labels).mean(), model).square()
+        with differentiable_kernels(model):
+            total += flat_gradient(loss.each(model(inputs), labels).mean(), model).square()
     return total / -(-len(records) // batch_size)

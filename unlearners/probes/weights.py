@@ -61,7 +61,10 @@ def _activations(model: nn.Module, records: Records) -> list[Tensor]:
     records = records[:_RECORDS]
 
     def add(layer: nn.Module, given: Tensor, _: Tensor) -> None:
-        totals[layer] += given.abs().reshape(*given.shape[:2], -1).mean(2).sum(0)
+        if isinstance(layer, nn.Linear):  # Any other axis may be that of the records.
+            totals[layer] += given.abs().reshape(-1, layer.in_features).sum(0)
+        else:
+            totals[layer] += given.abs().reshape(*given.shape[:2], -1).mean(2).sum(0)
 
     with observed([each for each in model.modules() if isinstance(each, WEIGHTED_LAYERS)], add):
         logits(model, records)

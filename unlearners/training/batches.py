@@ -41,11 +41,16 @@ class Batches:
         return self.size + (self.paired.size if self.paired else 0)
 
     @property
+    def draw_size(self) -> int:
+        return 1 + 3 * self.augment + self.records.is_random
+
+    @property
     def steps(self) -> int:
         return self.fixed_steps or -(-self.epochs * len(self.records) // self.size)
 
     def draws(self) -> Iterator[NDArray[np.int64]]:
-        """Arrays [steps, size, draw]: the row, then for augmentation its two shifts and flip."""
+        """Arrays [steps, size, draw]: the row, then for augmentation its two shifts and flip,
+        then for random transforms a seed."""
         if not self.paired:
             return self._own_draws()
         pairs = zip(self._own_draws(), self.paired.draws(), strict=True)
@@ -65,15 +70,20 @@ class Batches:
                 shifts = 2 * _margin(self.records) + 1
                 moves = rng.integers([shifts, shifts, 2], size=(*drawn.shape[:2], 3))
                 drawn = np.concatenate([drawn, moves], axis=2)
+            if self.records.is_random:
+                drawn = np.dstack([drawn, rng.integers(2**32, size=drawn.shape[:2])])
             yield drawn
 
 
 def gather(records: Records, draws: Tensor) -> tuple[Tensor, Tensor]:
     """The inputs and labels for draws [models, size, draw]."""
     models, flat = draws.shape[:2], draws.flatten(0, 1)
-    inputs = records.all_inputs.index_select(0, flat[:, 0])
-    if flat.shape[1] > 1:
-        inputs = _crop_and_flip(inputs, flat[:, 1:], _margin(records))
+    if records.source:
+        inputs = records.inputs_at(flat[:, 0], flat[:, -1] if records.is_random else None)
+    else:
+        inputs = records.all_inputs.index_select(0, flat[:, 0])
+    if flat.shape[1] > 2:
+        inputs = _crop_and_flip(inputs, flat[:, 1:4], _margin(records))
     return inputs.float().unflatten(0, models), records.all_labels[draws[..., 0]]
 
 

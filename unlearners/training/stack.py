@@ -24,7 +24,7 @@ class Stack:
     def __init__(self, models: VectorisedModels, like: Phase, recorded: bool) -> None:
         self._models, self._records = models, like.batches.records
         device = self._records.device
-        shape = models.width, like.batches.joined_size, 4 if like.batches.augment else 1
+        shape = models.width, like.batches.joined_size, like.batches.draw_size
         self._draws = torch.zeros(shape, dtype=torch.int64, device=device)
         self._rate = torch.zeros((), device=device)
         self._optimiser = OPTIMISERS[like.optimiser](chain(*models.parameters.values()), like)

@@ -48,7 +48,9 @@ class Layout:
         else:
             fitting = min(64 if fuses else 1, _CPU_VALUES // values)
         width = 1 << (max(fitting, 1).bit_length() - 1)
-        return cls(width, fused=fuses and width > 1, recorded=bool(gpu_bytes))
+        return cls(
+            width, fused=fuses and width > 1, recorded=bool(gpu_bytes) and not records.source
+        )
 
 
 def gpu_bytes_of(device: torch.device) -> int:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state, vmap
 
+from unlearners.networks.batch_norm import allow_single_rows
 from unlearners.training.phase import Phase
 from unlearners.training.weights import Weights
 
@@ -88,6 +89,9 @@ class SeparateModels(VectorisedModels):
     def __init__(self, phase: Phase, width: int) -> None:
         self.width, self._phase = width, phase
         self._models = [deepcopy(phase.architecture).train() for _ in range(width)]
+        if phase.batches.joined_size == 1:
+            for model in self._models:
+                allow_single_rows(model)
         self._is_channels_last = _takes_any_strides(phase.architecture)
         if self._is_channels_last:
             for model in self._models:
@@ -127,7 +131,10 @@ class SeparateModels(VectorisedModels):
 
     def _backward(self, member: int, inputs: Tensor, labels: Tensor) -> None:
         with _autocast(self._phase):
-            loss = self._phase.loss(self._models[member](inputs[member]), labels[member])
+            outputs = self._models[member](inputs[member])
+            # Some networks add auxiliary outputs while they train.
+            main = outputs[0] if isinstance(outputs, tuple) else outputs
+            loss = self._phase.loss(main, labels[member])
         loss.backward()
 
 

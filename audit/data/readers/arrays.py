@@ -13,6 +13,7 @@ from audit.data.categorical import Categorical, check_size
 from audit.data.dataset import Dataset
 from audit.data.ids import check_clients_differ, id_texts
 from audit.data.readers.labels import read_labels
+from audit.data.readers.named_inputs import as_named
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -34,9 +35,12 @@ def joined(train: Arrays, test: Arrays) -> Arrays:
     return sides | {key: train[key] for key in train.keys() & {"classes"}}
 
 
-def from_arrays(name: str, arrays: Arrays, settings: DataSettings) -> Dataset:
+def from_arrays(
+    name: str, arrays: Arrays, settings: DataSettings, channels_first: bool = False
+) -> Dataset:
     """Each array is whole, as `x`, or in two parts, as `x_train` and `x_test`."""
-    parts = _find(name, arrays, _INPUTS)
+    labels_keys = (settings.label,) if settings.label else _LABELS
+    parts = _find(name, arrays, labels_keys if settings.inputs else _INPUTS)
     sizes = [len(part) for part in parts]
 
     def column(*keys: str) -> NDArray[Any]:
@@ -57,16 +61,27 @@ def from_arrays(name: str, arrays: Arrays, settings: DataSettings) -> Dataset:
 
     if settings.client and settings.similar_ids == "different_people":
         check_clients_differ(ids(settings.client))
-    labels = read_labels(
-        pd.Series(column(*([settings.label] if settings.label else _LABELS))), name, settings
-    )
+    labels, signature = read_labels(pd.Series(column(*labels_keys)), name, settings), None
+
+    def named(key: str, _: bool) -> NDArray[Any]:
+        found = _find(name, arrays, (key,))
+        if list(map(len, found)) != sizes or len({part.shape[1:] for part in found}) > 1:
+            shapes = " and ".join(str(part.shape) for part in found)
+            raise InputError(f"{name}: {key} has shape {shapes}; give a row for each label")
+        return np.concatenate(found)
+
+    if settings.inputs:
+        inputs, signature = as_named(name, settings, named)
+    else:
+        inputs = as_inputs(name, parts, channels_first=channels_first)
     return Dataset(
         name,
-        _inputs(name, parts),
+        inputs,
         _named(labels, arrays.get("classes")) if isinstance(labels, Categorical) else labels,
         Categorical.exact(ids(settings.id)) if settings.id else None,
         Categorical.loose(ids(settings.client)) if settings.client else None,
         np.repeat([False, True], sizes) if len(parts) == 2 else None,
+        signature=signature,
     )
 
 
@@ -96,7 +111,10 @@ def _named(labels: Categorical, classes: NDArray[Any] | None) -> Categorical:
     )
 
 
-def _inputs(name: str, parts: list[NDArray[Any]]) -> NDArray[np.float32] | NDArray[np.uint8]:
+def as_inputs(
+    name: str, parts: list[NDArray[Any]], first_row: int = 0, channels_first: bool = False
+) -> NDArray[Any]:
+    """As `Dataset.inputs`. Unless told, it finds the axis of the channels."""
     first = parts[0]
     if (
         any(part.dtype.kind not in "biuf" or part.shape[1:] != first.shape[1:] for part in parts)
@@ -112,9 +130,10 @@ def _inputs(name: str, parts: list[NDArray[Any]]) -> NDArray[np.float32] | NDArr
     with np.errstate(over="ignore"):
         inputs = inputs if inputs.dtype == np.uint8 else inputs.astype(np.float32, copy=False)
     wrong = np.isinf(inputs) if inputs.ndim == 2 else ~np.isfinite(inputs)
-    if (rows := np.flatnonzero(wrong.reshape(len(inputs), -1).any(axis=1))).size:
+    if (rows := np.flatnonzero(wrong.reshape(len(inputs), -1).any(axis=1)) + first_row).size:
         raise InputError(f"{name}: the inputs are not finite in row {listed(rows)}; correct them")
-    return np.ascontiguousarray(inputs if inputs.ndim == 2 else _channels_first(name, inputs))
+    is_laid_out = inputs.ndim == 2 or (channels_first and inputs.ndim == 4)
+    return np.ascontiguousarray(inputs if is_laid_out else _channels_first(name, inputs))
 
 
 def _channels_first(name: str, images: NDArray[Any]) -> NDArray[Any]:

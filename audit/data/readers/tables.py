@@ -13,6 +13,7 @@ from audit.data.dataset import Dataset
 from audit.data.readers.columns import Cells, encoded, is_missing, typed_table
 from audit.data.readers.frames import read_frame
 from audit.data.readers.labels import read_labels
+from audit.data.readers.named_inputs import from_columns
 
 _SIDES = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -44,9 +45,14 @@ def read_table(
     categorical = frozenset(map(normalised, settings.categorical))
     cells = Cells(table.drop(columns=others), path, settings.decimal, categorical)
     typed = typed_table(cells) if as_table else None
+    if settings.inputs:
+        inputs, signature = from_columns(table, path, settings)
+    else:
+        inputs = np.empty((len(table), 0), np.float32) if as_table else encoded(cells)
+        signature = None
     return Dataset(
         path.name,
-        np.empty((len(table), 0), np.float32) if as_table else encoded(cells),
+        inputs,
         read_labels(roles["label"], f"{path}, column {settings.label!r},", settings),
         Categorical.exact(roles["id"]) if "id" in roles else None,
         Categorical.loose(roles["client"]) if "client" in roles else None,
@@ -54,7 +60,8 @@ def read_table(
         None if typed is None else typed.rename(columns=spellings).reset_index(drop=True),
         groups,
         validation,
-        cells,
+        None if signature else cells,
+        signature=signature,
     )
 
 

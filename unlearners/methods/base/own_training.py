@@ -50,7 +50,8 @@ class OwnTraining(Central):
         errors = super().validation_errors(learner, model, request)
         if learner.unwrap(model) is not model:
             errors.append(
-                "it needs a network that gives a logit for each class, or a column of predictions"
+                "it needs a network that takes one tensor of floats, and gives a logit for each "
+                "class or a column of predictions; use retrain or finetune"
             )
         return errors
 

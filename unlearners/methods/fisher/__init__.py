@@ -30,6 +30,19 @@ class Fisher(FineTuning):
     reset_classes: bool = True
     """Switch it off to see what the noise does alone."""
 
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
+        errors = super().validation_errors(learner, model, request)
+        if self.reset_classes and request.classes:
+            last = output_layer(trace(model, request.retain))
+            if {len(each) for each in last.parameters()} != {request.retain.classes}:
+                errors.append(
+                    "it resets a class's row of the last layer, and this network has no such "
+                    "row; set reset_classes = false"
+                )
+        return errors
+
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
     ) -> nn.Module:

@@ -7,14 +7,16 @@ the true label alone, gives another quantity.
 from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from itertools import chain
 from typing import Any
+from warnings import catch_warnings
 
 import torch
 from torch import Tensor, nn
 from torch.func import functional_call, jacrev, vmap
 from torch.nn.functional import batch_norm, unfold
 
-from unlearners.inference import recorded, trace
+from unlearners.inference import differentiable_kernels, recorded, trace
 from unlearners.records import Records
 
 _CPU_VALUES = 2**21
@@ -24,15 +26,15 @@ def fisher_sums(model: nn.Module, records: Records) -> dict[str, Tensor]:
     """Common layers get their gradients from their inputs and outputs; the rest from `vmap`."""
     model.eval()
     sums: dict[Tensor, Tensor] = {each: torch.zeros_like(each) for each in model.parameters()}
-    layers, size = _common_layers(model, records), _chunk_size(model, records)
+    layers = _common_layers(model, records)
     covered = {parameter for layer in layers for parameter in layer.parameters()}
     others = {name: weight for name, weight in model.named_parameters() if weight not in covered}
-    for inputs, _ in records.chunks(size):
-        for parameter, squares in (
-            *_by_layer(model, layers, inputs),
-            *_whole(model, others, inputs),
-        ):
-            sums[parameter] += squares.view(parameter.shape)
+    size = _chunk_size(model, records, sum(weight.numel() for weight in others.values()))
+    with differentiable_kernels(model):
+        for inputs, _ in records.chunks(size):
+            parts = _by_layer(model, layers, inputs), _whole(model, others, inputs)
+            for parameter, squares in chain(*parts):
+                sums[parameter] += squares.view(parameter.shape)
     return {name: sums[parameter] for name, parameter in model.named_parameters()}
 
 
@@ -49,19 +51,37 @@ def _whole(
         # On a copy: `functional_call` does not restore a layer that is registered twice.
         return _roots(functional_call(deepcopy(model), weights, example[None])[0])
 
-    if parameters:
-        with torch.no_grad():
+    if not parameters:
+        return
+    try:
+        with torch.no_grad(), catch_warnings(action="ignore"):
             gradients = vmap(jacrev(roots), (None, 0))(parameters, inputs)
+    except (RuntimeError, NotImplementedError):  # As for recurrent layers, or a branch on the data.
+        yield from _one_by_one(model, parameters, inputs)
+    else:
         yield from ((parameters[name], g.square().sum((0, 1))) for name, g in gradients.items())
+
+
+def _one_by_one(
+    model: nn.Module, parameters: dict[str, nn.Parameter], inputs: Tensor
+) -> Iterator[tuple[Tensor, Tensor]]:
+    copy = deepcopy(model).requires_grad_()
+    weights = [copy.get_parameter(name) for name in parameters]
+    for example in inputs:
+        with torch.enable_grad():
+            roots = _roots(copy(example[None])[0]).unbind()
+        for root in roots:
+            found = torch.autograd.grad(root, weights, retain_graph=True, materialize_grads=True)
+            yield from zip(parameters.values(), (g.to_dense().square() for g in found), strict=True)
 
 
 def _by_layer(
     model: nn.Module, layers: list[nn.Module], inputs: Tensor
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    with recorded(layers) as seen:
-        totals = _roots(model(inputs)).sum(0).unbind()
     if not layers:
         return
+    with recorded(layers) as seen:
+        totals = _roots(model(inputs)).sum(0).unbind()
     outputs = [seen[layer][1] for layer in layers]
     by_class = [
         torch.autograd.grad(total, outputs, retain_graph=True, materialize_grads=True)
@@ -120,10 +140,13 @@ def _common_layers(model: nn.Module, records: Records) -> list[nn.Module]:
     ]
 
 
-def _chunk_size(model: nn.Module, records: Records) -> int:
-    """As many examples as keep the gradients of all classes within a fixed memory."""
+def _chunk_size(model: nn.Module, records: Records, formed: int = 0) -> int:
+    """As many examples as keep the gradients of all classes within a fixed memory.
+
+    `formed` counts the parameters whose gradients are formed for each example.
+    """
     calls = [call for call in trace(model, records) if any(True for _ in call.layer.parameters())]
-    held = sum(call.output.numel() for call in calls)
+    held = formed + sum(call.output.numel() for call in calls)
     dense = [call.layer for call in calls if not isinstance(call.layer, nn.Linear)]
     held += max((weight.numel() for layer in dense for weight in layer.parameters()), default=0)
     budget = _CPU_VALUES * (256 if records.device.type == "cuda" else 4)
