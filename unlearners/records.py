@@ -1,4 +1,4 @@
-"""Labelled records, resident as tensors or read as they are needed, and the request to forget some of them."""
+"""Labelled records, in memory or read as needed, and the request to forget some of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

@@ -1,5 +1,6 @@
 """A data set as read, before it is split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -42,6 +42,11 @@ def worlds(files: Sequence[Submitted], kind: ScoreKind) -> list[SubmittedModels]
     sets, records = _sets(files[0].records), files[0].records
     if kind == "labels":
         arrays, truth = _one_hot(files)
+    elif kind == "logits" and (truth := _binary_classes(files[0])) is not None:
+        logits = (
+            file.values.astype(np.float32).reshape(*file.values.shape[:2], 1) for file in files
+        )
+        arrays = [_on_log_scale(np.dstack([np.zeros_like(each), each]), kind) for each in logits]
     else:
         arrays = [_on_log_scale(file.values.astype(np.float32), kind) for file in files]
         by_class = files[0].classes and kind != "scores" and "label" in records
@@ -84,6 +89,14 @@ def _on_log_scale(values: Array, kind: ScoreKind) -> Array:
     if kind == "logits" and values.ndim == 3 and values.shape[2] > 1:
         return np.asarray(log_softmax(values, axis=2))
     return values
+
+
+def _binary_classes(file: Submitted) -> Indices | None:
+    """Where each record has one logit and a label of 0 or 1: the logit is then that of class 1."""
+    if "label" not in file.records or file.values.shape[2:] not in ((), (1,)):
+        return None
+    given = Categorical.loose(file.records["label"])
+    return given.codes if given.names == ["0", "1"] else None
 
 
 def _true_classes(file: Submitted) -> Indices | None:

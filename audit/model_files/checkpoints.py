@@ -4,6 +4,7 @@ import json
 import pickletools
 import re
 from collections.abc import Iterator, Mapping
+from copy import copy
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,17 @@ import torch
 from torch import Tensor, nn
 
 from audit.model_files.archives import unread
-from audit.model_files.formats import is_safetensors, read_checkpoint, unwrapped
+from audit.model_files.formats import is_safetensors, read_checkpoint
+from audit.model_files.state_dicts import endings, unwrapped
 
 _HARMLESS_NAME = re.compile(
     r"(.*[_\-/ ])?(epochs?|steps?|iter(ation)?s?|rounds?|version|format|seed|loss|acc(uracy)?\d?"
-    r"|auc|f1|score|metric|lr|rate|momentum|decay|dropout|size|dim|classes|features|layers)_?",
+    r"|auc|f1|score|metric|lr|rate|momentum|decay|dropout|size|dim|classes|features|layers|averaged)_?",
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"pt|v?\d{1,4}(\.\d{1,3}){0,3}([.+]?(a|b|rc|dev|post|cu|cpu)\d{0,8})*")
 _MOST_SCALARS = 32
+_MOST_COUNTS = 128
 _TORCH_MEMBERS = {
     "data.pkl",
     "byteorder",
@@ -46,14 +49,17 @@ def is_harmless(name: object, value: object) -> bool:
 def leftovers(content: bytes, path: Path, network: nn.Module) -> list[Any]:
     """Tensors, lists, texts and bytes that `network`, as it was loaded, does not account for."""
     weights = {unwrapped(name): each for name, each in network.state_dict().items()}
-    entries = list(_entries("", read_checkpoint(content, path), set()))
+    checkpoint = _without_lightnings_notes(read_checkpoint(content, path), network)
+    entries = list(_entries("", checkpoint, set()))
     if is_safetensors(path):
         header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         entries += (header.get("__metadata__") or {}).items()
     left: list[Any] = []
     scalars = 0
     for name, value in entries:
-        if _is_loaded(value, weights.get(unwrapped(name))):
+        if any(_is_loaded(value, weights.get(each)) for each in endings(name)):
+            continue
+        if isinstance(value, str) and name in weights and value in weights:  # Tied names.
             continue
         scalars += name != "version"  # torch notes one for each layer.
         if scalars > _MOST_SCALARS or not is_harmless(name, value):
@@ -62,6 +68,26 @@ def leftovers(content: bytes, path: Path, network: nn.Module) -> list[Any]:
         return left
     storages = _storages([value for _, value in entries if isinstance(value, Tensor)])
     return [*left, *filter(len, map(_outside_views, storages)), *_unread(content, len(storages))]
+
+
+def _without_lightnings_notes(checkpoint: Any, network: nn.Module) -> Any:
+    """Its counts of batches and epochs, and the settings that the network was built with anyway."""
+    if not (isinstance(checkpoint, dict) and "pytorch-lightning_version" in checkpoint):
+        return checkpoint
+    rest = copy(checkpoint)
+    counts = [value for _, value in _entries("", rest.get("loops"), set())]
+    if len(counts) <= _MOST_COUNTS and all(isinstance(each, int | None) for each in counts):
+        rest.pop("loops", None)
+    if rest.get("hparams_name") == getattr(network, "_hparams_name", None):
+        rest.pop("hparams_name", None)
+    if isinstance(settings := rest.get("hyper_parameters"), Mapping):
+        built = getattr(network, "hparams", {})
+        rest["hyper_parameters"] = {
+            name: value
+            for name, value in settings.items()
+            if isinstance(value, Tensor) or repr(built.get(name)) != repr(value)
+        }
+    return rest
 
 
 def _entries(name: str, value: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:

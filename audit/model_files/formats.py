@@ -14,12 +14,12 @@ from audit.common.errors import InputError, listed
 from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
 from audit.model_files.folders import Folder
+from audit.model_files.state_dicts import for_network, reading_numpy_numbers, unwrapped
 from unlearners import BaseLearner, Run, complete
 from unlearners.learners.base import Unusable
 
 _WRAPPING_KEYS = ("state_dict", "model_state_dict", "model", "net")
-_WRAPPING_NAMES = {"module", "_orig_mod", "_module"}
-"""Added by DataParallel, `torch.compile` and Opacus."""
+_NETWORK_ENDINGS = ".safetensors", ".pt", ".pth", ".ckpt", ".bin"
 _SCALER = (
     " The learner scales its inputs, so the file must hold scaler.mean and "
     "scaler.inverse_deviation, with the weights under network.; docs/certify.md shows how"
@@ -27,7 +27,7 @@ _SCALER = (
 
 
 def check_ending(path: Path, learner: BaseLearner) -> None:
-    endings = (".safetensors", ".pt", ".pth") if "storable" in learner.capabilities else (".skops",)
+    endings = _NETWORK_ENDINGS if "storable" in learner.capabilities else (".skops",)
     if path.suffix.lower() not in endings:
         raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
 
@@ -53,21 +53,17 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
         return _load_estimator(content, path, setup)
     model = deepcopy(untrained).eval()
     target, state = setup.learner.unwrap(model), _state(content, path)
-    names = {unwrapped(name): name for name in target.state_dict()}
+    names = set(map(unwrapped, target.state_dict()))
     try:
-        target.load_state_dict({names.get(unwrapped(n), n): each for n, each in state.items()})
+        target.load_state_dict(for_network(state, target, path))
     except RuntimeError as error:
         details = " ".join(str(error).partition("\n")[2].split())
-        hint = _SCALER if "scaler.mean" in set(names) - set(map(unwrapped, state)) else ""
+        hint = _SCALER if "scaler.mean" in names - set(map(unwrapped, state)) else ""
         hint += left_out_hint(setup.data)
         raise InputError(
             f"{path} does not fit the learner's network: {details:.600}{hint}"
         ) from error
     return model
-
-
-def unwrapped(name: str) -> str:
-    return ".".join(part for part in str(name).split(".") if part not in _WRAPPING_NAMES)
 
 
 def is_safetensors(path: Path) -> bool:
@@ -79,7 +75,8 @@ def read_checkpoint(content: bytes, path: Path) -> Any:
     try:
         if is_safetensors(path):
             return safetensors.torch.load(content)
-        return torch.load(BytesIO(content), "cpu", weights_only=True)
+        with reading_numpy_numbers():
+            return torch.load(BytesIO(content), "cpu", weights_only=True)
     except Exception as error:  # A damaged archive can raise nearly anything.
         raise InputError(
             f"{path} is damaged, or holds more than weights, which loading would execute; save "

@@ -7,6 +7,7 @@ from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
 from audit.config.settings import AuditFile
+from audit.jobs.context import Setup
 from audit.jobs.method_spec import MethodSpec
 from audit.user_code.loading import CodeFinder, UserCode
 from reports.findings import CONTROL
@@ -31,6 +32,14 @@ def method_specs(settings: AuditFile, find: CodeFinder) -> list[MethodSpec]:
             found.append(_spec(name, {"method": reference} | settings.methods.get(name, {}), find))
     faults.raise_any()
     return found
+
+
+def serving(specs: list[MethodSpec], settings: AuditFile, setup: Setup) -> list[MethodSpec]:
+    """Without the default methods that cannot serve this model. One that was named must."""
+    if settings.audit.methods:
+        return specs
+    given = setup.learner, setup.untrained, setup.request
+    return [s for s in specs if s.name in settings.methods or not s.method.refusals(*given)]
 
 
 def name_of(method: object) -> str:

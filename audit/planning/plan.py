@@ -10,7 +10,7 @@ from audit.common import limits
 from audit.common.errors import Faults, InputError
 from audit.common.hashing import PACKAGES, digest, digest_source
 from audit.config.settings import AuditFile, AuditSettings
-from audit.data.fitting import fitted, left_out_hint
+from audit.data.fitting import fitted
 from audit.data.load import read_source
 from audit.data.requested import RequestedPerson
 from audit.data.split import RequestNotes, split_rows
@@ -19,12 +19,12 @@ from audit.jobs.environment import Machine
 from audit.jobs.method_spec import MethodSpec
 from audit.planning.guarantees import PlannedMethod
 from audit.planning.learners import make_learner
-from audit.planning.methods import method_specs
+from audit.planning.methods import method_specs, serving
+from audit.planning.model_checks import check_models
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
-from audit.user_code.loading import CodeFinder, UserCode
+from audit.user_code.loading import CodeFinder
 from reports.findings import Criteria, Metric, RequestFacts, StartingWeights, TaskSummary
-from unlearners.inference import logits
 
 _GROWTH = 1.5
 
@@ -103,6 +103,7 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
         setup, notes = _setup(settings, find, survey)
     if setup is None:
         raise InputError(*faults)
+    methods = serving(methods, settings, setup)
     chosen = settings.audit.model_dump(include=set(Criteria.model_fields), exclude_none=True)
     if not setup.task.gate_is_relative:
         chosen.pop("max_error_increase", None)
@@ -145,9 +146,7 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
         data, split = fitted(data, split)
     with faults.gathered():
         learner = make_learner(settings.learner, data, find)
-        faults += [
-            f"learner: {fault}" for fault in learner.validation_errors(data.inputs.shape[1:])
-        ]
+        faults += [f"learner: {fault}" for fault in learner.validation_errors(data.shape)]
     faults.raise_any()
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
@@ -155,36 +154,10 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
     machine = survey(audit.device if "gradients" in learner.capabilities else "cpu")
     decoys = audit.coins.decoys if audit.coins else None
     setup = Setup(data, split, learner, audit.seed, machine, decoys, tuple(find.found))
-    _check_models(setup, audit)
+    check_models(setup, audit)
     if audit.coins and split.forgotten.any():
         _check_pool(setup)
     return setup, notes
-
-
-def _check_models(setup: Setup, audit: AuditSettings) -> None:
-    classes, learner = setup.data.width, setup.learner
-    if "gradients" not in learner.capabilities and audit.threat_model == "weights":
-        raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
-    if "gradients" in learner.capabilities and "stackable" not in learner.capabilities:
-        code = UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "")
-        hint = left_out_hint(setup.data)
-        try:
-            with code.blamed():
-                shape = logits(setup.untrained, setup.train[:2]).shape
-        except InputError as error:
-            raise InputError(f"{error}{hint}") from error
-        if shape != (2, classes):
-            wanted = f"{classes} classes" if setup.data.classes else "one number for each"
-            raise InputError(
-                f"learner.network gives outputs of shape {shape} for 2 rows, and the data has "
-                f"{wanted}{hint}"
-            )
-    records = sum(len(records) for records in setup.evaluation.attacked.values())
-    if (values := audit.runs * records * classes) > limits.OUTPUT_VALUES:
-        raise InputError(
-            f"audit.runs = {audit.runs} gives {values:,} outputs for each method, over the limit "
-            f"of {limits.OUTPUT_VALUES:,}; use fewer runs, or split the request"
-        )
 
 
 def _check_pool(setup: Setup) -> None:

@@ -17,7 +17,7 @@ from unlearners.contents.stages import Stage, stages, taken
 from unlearners.contents.stored_words import words_in_estimator
 from unlearners.learners.estimator import Fitted
 from unlearners.networks.layers import Scaler
-from unlearners.records import Request
+from unlearners.records import Records, Request
 
 Mask = NDArray[np.bool_]
 
@@ -48,14 +48,26 @@ def rows_in_tensors(tensors: Iterable[Tensor], model: nn.Module, erasure: Erasur
         if len(each) and each[0].numel() == width
     ]
     if arrays:
-        retain, requested = (
-            each.all_inputs[each.rows].float() for each in (erasure.retain, erasure.requested)
-        )
         for scale in (nn.Identity(), *(m for m in model.modules() if isinstance(m, Scaler))):
-            rows = _Rows(scale(torch.cat([retain, requested])).cpu().numpy(), len(retain))
-            for array in arrays:
-                found |= rows.among(array)
+            retain, held = _worth_reading(arrays, scale, erasure)
+            if held.any():
+                parts = (each.inputs_at(each.rows) for each in (retain, erasure.requested[held]))
+                rows = _Rows(scale(torch.cat(list(parts))).cpu().numpy(), len(retain))
+                for array in arrays:
+                    found[held] |= rows.among(array)
     return found
+
+
+def _worth_reading(arrays: list[Any], scale: nn.Module, erasure: Erasure) -> tuple[Records, Mask]:
+    """The retained and the requested rows that the arrays hold. All rows may not fit in memory."""
+    keys = {key for array in arrays for key in _row_keys(array)}
+
+    def are_held(records: Records) -> Mask:
+        own = (key for x, _ in records.chunks() for key in _row_keys(scale(x).cpu().numpy()))
+        return np.array([key in keys for key in own], dtype=bool)
+
+    held = are_held(erasure.requested)
+    return erasure.retain[are_held(erasure.retain) if held.any() else slice(0)], held
 
 
 class _Rows:

@@ -13,6 +13,7 @@ from unlearners.learners.own_network import load_optimisers
 from unlearners.learners.seeding import globally_seeded
 from unlearners.methods.base.method import Method
 from unlearners.networks.batch_norm import allow_single_rows
+from unlearners.networks.masks import apply_masks, masked_weights
 from unlearners.records import Request
 from unlearners.run import Run
 
@@ -64,7 +65,10 @@ class Custom(Method):
     ) -> nn.Module:
         parts = request.retain, request.forget, request.validation or request.forget[:0]
         size = self.batch_size or learner.batch_size
+        given_model = learner.unwrap(model)
+        masked = masked_weights(given_model)
         with globally_seeded(run.rng, request.retain.device), allow_single_rows(model):
             given = map(learner.make_loader, parts, [size] * 3, (True, True, False))
-            returned = self.function(learner.unwrap(model), *given, **deepcopy(self.arguments))
+            returned = self.function(given_model, *given, **deepcopy(self.arguments))
+        apply_masks(given_model if returned is None else returned, but=masked)
         return learner.wrap(returned, model)

@@ -248,7 +248,7 @@ def _are_several(inputs: object) -> bool:
 
 def _seed(seed: int) -> None:
     seed_python(seed)
-    seed_numpy(seed)
+    seed_numpy(seed)  # noqa: NPY002
     torch.default_generator.manual_seed(seed)
 
 

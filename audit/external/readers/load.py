@@ -24,7 +24,7 @@ def read_outputs(path: Path, kind: ScoreKind | None, id_names: Sequence[str]) ->
 def read_labels(path: Path, id_names: Sequence[str]) -> pd.DataFrame:
     """As `Submitted.records`."""
     if _holds_arrays(path):
-        arrays = list(read_arrays(path).values())
+        arrays = [a[:, 0] if a.shape[1:] == (1,) else a for a in read_arrays(path).values()]
         if [array.ndim for array in arrays] != [1]:
             raise InputError(f"{path} must hold one array, with the true class of each record")
         return pd.DataFrame({"label": texts(pd.DataFrame({"label": arrays[0]}), path)[:, 0]})
