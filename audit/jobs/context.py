@@ -15,8 +15,10 @@ from audit.data.dataset import Dataset
 from audit.data.split import Split
 from audit.jobs.coin_pool import Pool
 from audit.jobs.environment import Machine
+from audit.jobs.erasure import erasure_of
 from audit.user_code.loading import UserCode
 from unlearners import BaseLearner, Layout, Records, Request
+from unlearners.contents.erasure import Erasure
 from unlearners.probes.evaluation_sets import EvaluationSets
 from unlearners.probes.pooling import Pooling
 from unlearners.tasks import Task
@@ -91,6 +93,10 @@ class Setup:
         pooling = Pooling.of(self.request, sum(map(len, attacked.values())))
         given = self.learner, self.untrained, self.request.retain, test
         return EvaluationSets(*given, attacked, pooling)
+
+    @cached_property
+    def erasure(self) -> Erasure:
+        return erasure_of(self.data, self.split, self.request, self.learner)
 
     @cached_property
     def pool(self) -> Pool:

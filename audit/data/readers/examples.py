@@ -24,7 +24,8 @@ from torch import Tensor
 
 from audit.common.errors import InputError, listed
 from audit.config.settings import DataSettings
-from audit.data.dataset import Dataset, Streamed, check_size
+from audit.data.categorical import check_size
+from audit.data.dataset import Dataset, Streamed
 from audit.data.readers.arrays import Arrays, as_inputs, from_arrays, joined
 from audit.data.readers.named_inputs import packed
 from audit.user_code.loading import UserCode

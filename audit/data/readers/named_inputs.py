@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import DataSettings
-from audit.data.dataset import check_size
-from audit.data.ids import normalised
+from audit.data.categorical import check_size, normalised
 from audit.data.readers.columns import numbers_in
 from unlearners.learners.adapters import LARGEST_INTEGER, Input, Signature
 

@@ -74,7 +74,9 @@ def test_every_method_serves_the_network_or_refuses_beforehand(build):
     model, served = train(learner, request.retain, run()), set()
     for name, kind in METHODS.items():
         if not kind().refusals(learner, model, request):
-            assert np.isfinite(logits(unlearn(kind(), model, request, learner, run()), TOKENS)).all()
+            assert np.isfinite(
+                logits(unlearn(kind(), model, request, learner, run()), TOKENS)
+            ).all()
             served.add(name)
     assert set(METHODS) - served <= {"pruning", "sisa", "dp_sgd", "newton", "noisy_finetune"}
     sets = {"forget": request.forget, "retain": request.retain, "test": request.validation}
