@@ -236,9 +236,9 @@ def _inputs_and_label(example: Any, where: str) -> tuple[Any, NDArray[Any]]:
             f"{where} is a {type(example).__name__}{size}; give (input, label), ((input, input), "
             f"label), or a dict with its label under {listed(_LABELS)}"
         )
-    if (label := np.array(label)).size != 1:
+    if (label := np.asarray(label)).size != 1:
         raise InputError(f"{where} has a label of shape {label.shape}; give one class or number")
-    return inputs, label.reshape(())
+    return inputs, label.reshape(()).copy()
 
 
 def _are_several(inputs: object) -> bool:

@@ -76,7 +76,8 @@ def test_random_transforms_are_drawn_anew_in_training_and_fixed_for_probes():
     records = everything(data := read(Noisy()))
     first, again, other = passes(0), passes(0), passes(1)
     assert torch.equal(first, again)
-    assert (first[0] != first[1]).all() and (first != other).all()
+    assert (first[0] != first[1]).all()
+    assert (first != other).all()
     whole = next(records.chunks())[0]
     assert torch.equal(whole, torch.cat([inputs for inputs, _ in records.chunks(5)]))
     assert data.sha256() == read(Noisy()).sha256()
