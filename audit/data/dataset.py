@@ -1,7 +1,7 @@
 """A data set as read, before it is split."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
 from unlearners.learners.adapters import Signature
@@ -53,6 +54,10 @@ class Dataset:
     """The digest of the data as it was read, where fitting has changed it."""
 
     task: Task = TASKS["classification"]
+    written: WrittenTable | None = None
+    """Beside `table`, where that comes from a file or a DataFrame: any of its rows, as read."""
+    types: dict[Hashable, Any] = field(default_factory=dict)
+    """Of the rows that stay, in each column of `table` that needs a wider one for the others."""
     signature: Signature | None = None
     """Where a row of `inputs` holds a network's several inputs, end to end."""
     streamed: Streamed | None = None
@@ -85,7 +90,10 @@ class Dataset:
         return replace(Records.of(inputs, *given), source=self.streamed)
 
     def sha256(self) -> str:
-        table = None if self.table is None else (list(map(str, self.table)), self.fingerprints())
+        table = None
+        if self.table is not None:
+            types = self.table.dtypes.to_dict() | self.types
+            table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
         inputs = self.streamed.content if self.streamed else self.inputs
         varies = ["random"] if self.streamed and self.streamed.is_random else []
         return digest(inputs, self.targets, self.classes and self.classes.names, table, *varies)

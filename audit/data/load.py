@@ -18,10 +18,9 @@ from audit.data.ids import canonical_id
 from audit.data.readers.arrays import Arrays, from_arrays
 from audit.data.readers.binary import read_arrays
 from audit.data.readers.examples import Examples, from_parts
-from audit.data.readers.frames import with_text_ids
 from audit.data.readers.images import from_folder
 from audit.data.readers.published import PUBLISHED
-from audit.data.readers.tables import read_table
+from audit.data.readers.tables import Form, read_table
 from audit.storage.cache import cache_folder
 from audit.user_code.loading import CodeFinder, UserCode
 from unlearners.tasks import TASKS
@@ -30,11 +29,17 @@ _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
 _FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
 
 
-def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> Dataset:
-    """Paths are relative to `base`. With `as_table`, features are left for an estimator to read."""
+def read_source(
+    settings: DataSettings, base: Path, as_table: bool = False, as_written: bool = False
+) -> Dataset:
+    """Paths are relative to `base`. With `as_table`, features are left for an estimator to read.
+
+    With `as_written` too, no column is checked or made numbers that pandas would leave as text.
+    """
     if as_table:
         _refuse(settings, "a learner that reads a table", "inputs")
-    data = replace(_read(settings, base, as_table), task=TASKS[settings.task])
+    form: Form = "written" if as_written else "tidied" if as_table else "features"
+    data = replace(_read(settings, base, form), task=TASKS[settings.task])
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
     if data.ids and settings.similar_ids == "same_person":
@@ -42,7 +47,7 @@ def read_source(settings: DataSettings, base: Path, as_table: bool = False) -> D
     return data.as_table() if as_table else data
 
 
-def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
+def _read(settings: DataSettings, base: Path, form: Form) -> Dataset:
     source, code = settings.source, None
     test = settings.test and base / settings.test.expanduser()
     if isinstance(source, str) and ".py:" in source:
@@ -59,17 +64,15 @@ def _read(settings: DataSettings, base: Path, as_table: bool) -> Dataset:
     name = source.name if isinstance(source, Path) else type(source).__name__
     if isinstance(source, pd.DataFrame) or Path(name).suffix.lower() in _TABLES:
         _refuse(settings, name, "folder", "image_size")
-        if isinstance(source, pd.DataFrame):
-            source = source.reset_index(drop=source.index.names == [None])
-            source = with_text_ids(source, settings, name)
-        return read_table(source, settings, test, as_table)
+        return read_table(source, settings, test, form)
     _refuse(settings, name, *_FOR_TABLES, "folder")
     pair = dict(enumerate(source)) if isinstance(source, tuple) and len(source) == 2 else {}
     parts = [
         _part(each, settings, code and partial(_made, code, place))
         for place, each in pair.items() or [(None, source)]
     ]
-    return from_parts(name, [*parts, _part(test, settings)] if test else parts, settings, as_table)
+    parts += [_part(test, settings)] if test else []
+    return from_parts(name, parts, settings, as_table=form != "features")
 
 
 def _made(code: UserCode, place: int | None = None) -> Any:

@@ -17,8 +17,10 @@ import torch
 from torch import Tensor, nn
 
 from audit.jobs.context import Setup
+from audit.model_files import boosters
 from audit.model_files.archives import unread
 from audit.model_files.checkpoints import leftovers
+from unlearners.contents.booster_categories import categories_in_booster
 from unlearners.contents.fitted_statistics import Fit, Statistics
 from unlearners.contents.parts import parts
 from unlearners.contents.searches import stale_searches
@@ -44,11 +46,16 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
     statistics = Statistics(erasure)
     stored, fits = rows_in_model(model, erasure), statistics.fits(model)
     if isinstance(model, Fitted):
-        left = list(_skops_leftovers(content, model))
-        stored |= spelt(Texts(left), model, erasure)
+        if boosters.is_native(path):
+            left = boosters.leftovers(content, path, model.estimator)
+        else:
+            left = list(_skops_leftovers(content, model))
+        stored |= categories_in_booster(model, erasure)
+        stored |= spelt(Texts(parts(left)), model, erasure)
         # A setting is no proof, since the user may have listed it by hand.
         unjudged = len(left) + bool(spelt(Texts(parts(model.estimator)), model, erasure).any())
-        unjudged += count_spare_parts(model, erasure) + stale_searches(model, erasure)
+        if not boosters.is_native(path):  # Which holds no Python object.
+            unjudged += count_spare_parts(model, erasure) + stale_searches(model, erasure)
     else:
         left = leftovers(content, path, setup.learner.unwrap(model))
         tensors, width = list(_tensors(left)), prod(erasure.retain.shape)
