@@ -10,6 +10,7 @@ from unlearners.inference import in_pieces, logits
 from unlearners.learners.base import BaseLearner
 from unlearners.probes.pooling import Pooling
 from unlearners.records import Records
+from unlearners.tasks.base import Array
 
 Arrays = dict[str, NDArray[np.floating] | NDArray[np.uint8]]
 
@@ -58,7 +59,7 @@ class EvaluationSets:
         return {name: outputs} | {f"{name}/{key}": each for key, each in observed.items()}
 
 
-def _pooled(name: str, model: nn.Module, records: Records, pooling: Pooling) -> Arrays:
+def _pooled(name: str, model: nn.Module, records: Records, pooling: Pooling) -> dict[str, Array]:
     given = logits(model, records), records.labels
     observed = {f"{name}/{key}": each for key, each in pooling.observations(*given).items()}
     return {name: pooling.pooled(*given), **observed}
