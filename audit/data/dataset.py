@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.examples import Examples
 from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
@@ -52,6 +53,8 @@ class Dataset:
     """What fitting left out, in words for a message."""
     source_sha256: str | None = None
     """The digest of the data as it was read, where fitting has changed it."""
+    examples: Examples | None = None
+    """Texts or images as a pretrained network reads them. `inputs` then holds row numbers."""
 
     task: Task = TASKS["classification"]
     written: WrittenTable | None = None
@@ -94,9 +97,10 @@ class Dataset:
         if self.table is not None:
             types = self.table.dtypes.to_dict() | self.types
             table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
-        inputs = self.streamed.content if self.streamed else self.inputs
+        inputs = self.examples.digests if self.examples else self.inputs
+        content = self.streamed.content if self.streamed else inputs
         varies = ["random"] if self.streamed and self.streamed.is_random else []
-        return digest(inputs, self.targets, self.classes and self.classes.names, table, *varies)
+        return digest(content, self.targets, self.classes and self.classes.names, table, *varies)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -105,7 +109,9 @@ class Dataset:
 
     def fingerprints(self) -> NDArray[np.uint64]:
         """Equal for rows with the same features and label."""
-        if self.streamed:
+        if self.examples:
+            features = pd.Series(self.examples.digests[:, 0])
+        elif self.streamed:
             features = pd.Series(self.streamed.fingerprints)
         elif self.table is None:
             rows = self.inputs.reshape(len(self.inputs), -1)

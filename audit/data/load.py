@@ -17,8 +17,9 @@ from audit.data.dataset import Dataset
 from audit.data.ids import canonical_id
 from audit.data.readers.arrays import Arrays, from_arrays
 from audit.data.readers.binary import read_arrays
-from audit.data.readers.examples import Examples, from_parts
-from audit.data.readers.images import from_folder
+from audit.data.readers.examples import ExampleSet, from_parts
+from audit.data.readers.image_folders import from_folder
+from audit.data.readers.images import read_image_folders, with_images_apart
 from audit.data.readers.published import PUBLISHED
 from audit.data.readers.tables import Form, read_table
 from audit.storage.cache import cache_folder
@@ -26,20 +27,30 @@ from audit.user_code.loading import CodeFinder, UserCode
 from unlearners.tasks import TASKS
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
-_FOR_TABLES = ("group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
+_FOR_TABLES = ("text", "group", "split", "ignore", "categorical", "columns", "decimal", "sheet")
 
 
 def read_source(
-    settings: DataSettings, base: Path, as_table: bool = False, as_written: bool = False
+    settings: DataSettings,
+    base: Path,
+    as_table: bool = False,
+    as_written: bool = False,
+    as_examples: bool = False,
 ) -> Dataset:
     """Paths are relative to `base`. With `as_table`, features are left for an estimator to read.
 
     With `as_written` too, no column is checked or made numbers that pandas would leave as text.
+    With `as_examples`, texts or images are left for a pretrained network to read.
     """
-    if as_table:
-        _refuse(settings, "a learner that reads a table", "inputs")
+    if settings.text and not as_examples:
+        raise InputError("data.text needs a model that reads text; name one in learner.pretrained")
+    if as_table or as_examples:
+        _refuse(settings, "any learner but your own network", "inputs")
     form: Form = "written" if as_written else "tidied" if as_table else "features"
-    data = replace(_read(settings, base, form), task=TASKS[settings.task])
+    data = _read(settings, base, "examples" if as_examples else form)
+    data = replace(data, task=TASKS[settings.task])
+    if as_examples and not data.examples:
+        data = with_images_apart(data)
     if settings.id_pattern:
         data = replace(data, ids=_people_inside(data.ids, settings))
     if data.ids and settings.similar_ids == "same_person":
@@ -66,13 +77,17 @@ def _read(settings: DataSettings, base: Path, form: Form) -> Dataset:
         _refuse(settings, name, "folder", "image_size")
         return read_table(source, settings, test, form)
     _refuse(settings, name, *_FOR_TABLES, "folder")
+    if form == "examples":
+        _refuse(settings, "a pretrained network, which resizes images itself", "image_size")
+        if isinstance(source, Path) and source.is_dir():
+            return read_image_folders(source, test, settings)
     pair = dict(enumerate(source)) if isinstance(source, tuple) and len(source) == 2 else {}
     parts = [
         _part(each, settings, code and partial(_made, code, place))
         for place, each in pair.items() or [(None, source)]
     ]
     parts += [_part(test, settings)] if test else []
-    return from_parts(name, parts, settings, as_table=form != "features")
+    return from_parts(name, parts, settings, resident=form != "features")
 
 
 def _made(code: UserCode, place: int | None = None) -> Any:
@@ -82,14 +97,14 @@ def _made(code: UserCode, place: int | None = None) -> Any:
 
 def _part(
     source: object, settings: DataSettings, remake: Callable[[], object] | None = None
-) -> Examples | Arrays:
+) -> ExampleSet | Arrays:
     if isinstance(source, Path) and source.is_dir():
         return from_folder(source, settings.image_size)
     _refuse(settings, "anything but a folder of images", "image_size")
     if isinstance(source, Path) and source.suffix.lower() == ".npz":
         return read_arrays(source)
     if hasattr(source, "__getitem__") and hasattr(source, "__len__"):
-        return Examples.of(source, remake)
+        return ExampleSet.of(source, remake)
     raise InputError(
         f"data.source = {str(source)!r:.200} cannot be read; give a file that ends in "
         f"{', '.join(_TABLES)} or .npz, a folder of images, or one of {', '.join(PUBLISHED)}"

@@ -18,6 +18,10 @@ def check_models(setup: Setup, audit: AuditSettings) -> None:
     capabilities = setup.learner.capabilities
     if "gradients" not in capabilities and audit.threat_model == "weights":
         raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
+    if "fine_tuned" in capabilities and audit.threat_model == "weights":
+        raise InputError(
+            'audit.threat_model = "weights" needs learner.trainable = "head"; use "outputs"'
+        )
     if "gradients" in capabilities and "stackable" not in capabilities:
         _check_network(setup)
     records = sum(len(records) for records in setup.evaluation.attacked.values())

@@ -147,9 +147,9 @@ def _setup(
     settings: AuditFile, find: CodeFinder, survey: Survey, for_file: bool
 ) -> tuple[Setup, RequestNotes]:
     audit, faults = settings.audit, Faults()
-    data = read_source(
-        settings.data, find.base, settings.learner.reads_table, settings.learner.fit is not None
-    )
+    stated = settings.learner
+    form = stated.reads_table, stated.fit is not None, stated.pretrained is not None
+    data = read_source(settings.data, find.base, *form)
     split = None
     with faults.gathered():
         split, notes = split_rows(data, settings, find.base)

@@ -37,7 +37,7 @@ _LABELS = "labels", "label", "target", "y"
 
 
 @dataclass(frozen=True)
-class Examples:
+class ExampleSet:
     name: str
     open: Callable[[], Any]
     """Gives the data set. Each process calls it, since a user's class may not be importable."""
@@ -45,7 +45,7 @@ class Examples:
     """What is known without reading an example, such as the names of the classes."""
 
     @classmethod
-    def of(cls, dataset: Any, remake: Callable[[], Any] | None) -> "Examples":
+    def of(cls, dataset: Any, remake: Callable[[], Any] | None) -> "ExampleSet":
         """Without `remake`, the object itself is sent to other processes."""
         examples = cls(type(dataset).__name__, remake or partial(getitem, [dataset], 0))
         vars(examples)["dataset"] = dataset
@@ -70,7 +70,7 @@ class _Example:
 class _Reader:
     """Numbers the examples of the training set, and then those of the test set."""
 
-    parts: Sequence[Examples]
+    parts: Sequence[ExampleSet]
     sizes: Sequence[int]
 
     def read(self, number: int, seed: int | None = None) -> _Example:
@@ -140,21 +140,21 @@ class _Stream(Streamed):
 
 
 def from_parts(
-    name: str, parts: Sequence[Examples | Arrays], settings: DataSettings, as_table: bool
+    name: str, parts: Sequence[ExampleSet | Arrays], settings: DataSettings, resident: bool
 ) -> Dataset:
-    """The training set and perhaps a test set."""
+    """The training set and perhaps a test set. With `resident`, each example is read only once."""
     if len(parts) > 2:
         raise InputError("data.source has a test set already; remove data.test")
-    examples = [part for part in parts if isinstance(part, Examples)]
+    examples = [part for part in parts if isinstance(part, ExampleSet)]
     if not examples:
         return from_arrays(name, _joined(parts), settings)
     if settings.inputs:
         raise InputError(f"data.inputs does not apply to {name}, whose examples name their inputs")
     with _generators_kept():
-        must_stay = as_table or len(examples) < len(parts)
+        must_stay = resident or len(examples) < len(parts)
         survey = _Survey(_Reader(examples, [len(each.dataset) for each in examples]), must_stay)
     read = iter(survey.arrays())
-    arrays = _joined([next(read) if isinstance(part, Examples) else part for part in parts])
+    arrays = _joined([next(read) if isinstance(part, ExampleSet) else part for part in parts])
     data = replace(from_arrays(name, arrays, settings, True), signature=survey.first.signature)
     if survey.inputs is not None:
         return data

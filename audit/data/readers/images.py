@@ -1,81 +1,78 @@
-"""A folder with a subfolder of images for each class."""
+"""Images for a model that resizes and scales them itself."""
 
-import os
+from dataclasses import dataclass, replace
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from audit.common.errors import InputError, listed
-from audit.common.files import reading
-from audit.data.readers.examples import Examples
-
-_LITTER = (".ds_store", "thumbs.db", "desktop.ini", ".directory", "__macosx")
-
-
-def from_folder(folder: Path, size: int | None) -> Examples:
-    """Every file is an image of the class whose subfolder holds it, in torchvision's order.
-
-    Pixels run from 0 to 1, as after `ToTensor`. `file` is each image's name, without ending, and
-    `path` its place in the folder.
-    """
-    with reading(folder):
-        entries = sorted(path for path in folder.iterdir() if not _is_litter(path.name))
-        files = {entry.name: _files_under(entry) for entry in entries if entry.is_dir()}
-    remedy = "give one subfolder of images for each class"
-    if loose := [entry.name for entry in entries if entry.name not in files]:
-        raise InputError(f"{folder} has {listed(loose)} outside every class; move it, and {remedy}")
-    if (empty := [name for name, paths in files.items() if not paths]) or not files:
-        raise InputError(f"{folder} has no images in {listed(empty) or 'it'}; {remedy}")
-    samples = [(path, label) for label, paths in enumerate(files.values()) for path in paths]
-    arrays = {
-        "classes": np.array(list(files)),
-        "file": np.array([path.stem for path, _ in samples]),
-        "path": np.array([path.relative_to(folder).as_posix() for path, _ in samples]),
-    }
-    return Examples(folder.name, partial(_Images, samples, size), arrays)
+from audit.common.errors import InputError
+from audit.common.files import read_bytes
+from audit.config.settings import DataSettings
+from audit.data.dataset import Dataset
+from audit.data.examples import Examples, digests_of, row_numbers
+from audit.data.readers.arrays import from_arrays, joined
+from audit.data.readers.image_folders import list_folder, open_image
 
 
-def _is_litter(name: str) -> bool:
-    return name.lower() in _LITTER or name.startswith("._")
+def read_image_folders(train: Path, test: Path | None, settings: DataSettings) -> Dataset:
+    """Each file is checked and hashed now, and read again whenever a model needs it."""
+    parts, paths = [], list[Path]()
+    for folder in filter(None, (train, test)):
+        found = list_folder(folder)
+        paths += [folder.absolute() / name for name in found["path"]]
+        parts.append({**found, "x": row_numbers(len(found["path"]))})
+    data = from_arrays(train.name, joined(*parts) if test else parts[0], settings)
+    digests = digests_of(map(_checked, paths))
+    examples = Examples(digests, [*paths], image=_Files(paths, digests))
+    return replace(data, inputs=row_numbers(len(paths)), examples=examples)
 
 
-def _files_under(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
+def with_images_apart(data: Dataset) -> Dataset:
+    """Of data that was read as arrays."""
+    shape, count = data.inputs.shape, len(data.inputs)
+    if len(shape) != 4 or shape[1] not in (1, 3):
+        raise InputError(
+            f"learner.pretrained needs texts, or images of 1 or 3 channels, and {data.name} has "
+            f"inputs of shape {shape[1:]}; for a table, name the column in data.text"
+        )
+    digests = digests_of(_pixels(data, row).tobytes() for row in range(count))
+    examples = Examples(digests, [*range(count)], image=partial(_from_pixels, data))
+    return replace(data, inputs=row_numbers(count), examples=examples)
 
-    return [
-        Path(parent, name)
-        for parent, _, names in sorted(os.walk(folder, onerror=refuse, followlinks=True))
-        for name in sorted(names)
-        if not any(map(_is_litter, Path(parent, name).relative_to(folder).parts))
-    ]
+
+def _checked(path: Path) -> bytes:
+    content = read_bytes(path)
+    open_image(path, BytesIO(content))
+    return content
 
 
-class _Images:
-    def __init__(self, samples: list[tuple[Path, int]], size: int | None) -> None:
-        from PIL import Image
-        from torchvision import transforms
+@dataclass(frozen=True)
+class _Files:
+    paths: list[Path]
+    digests: np.typing.NDArray[np.uint64]
 
-        resize = [transforms.Resize((size, size))] if size else []
-        self.samples, self.transform = samples, transforms.Compose([*resize, transforms.ToTensor()])
-        Image.init()
-        # PostScript is a program, which Pillow would have Ghostscript run.
-        self.formats = [name for name in Image.ID if name != "EPS"]
+    def __call__(self, row: int) -> Any:
+        content = read_bytes(path := self.paths[row])
+        if (digests_of([content]) != self.digests[row]).any():
+            raise InputError(f"{path} has changed since the audit began; run the command again")
+        return open_image(path, BytesIO(content))
 
-    def __len__(self) -> int:
-        return len(self.samples)
 
-    def __getitem__(self, row: int) -> tuple[Any, int]:
-        from PIL import Image
+def _pixels(data: Dataset, row: int) -> np.typing.NDArray[np.uint8]:
+    image = np.asarray(data.inputs[row : row + 1])[0]
+    if image.dtype != np.uint8 and not 0 <= image.min() <= image.max() <= 1:
+        raise InputError(
+            f"{data.name}, row {row}: pixels run from {image.min():g} to {image.max():g}. A "
+            "pretrained model scales them itself, so give them as uint8, or from 0 to 1"
+        )
+    return np.asarray(image if image.dtype == np.uint8 else (image * 255).round(), np.uint8)
 
-        path, label = self.samples[row]
-        try:
-            with Image.open(path, formats=self.formats) as image:
-                return self.transform(image.convert("RGB")), label
-        except Exception as error:  # A parser meets a damaged file with errors of every type.
-            raise InputError(
-                f"cannot read {path} as an image: {error}; convert it to PNG or JPEG, or move it "
-                "out of the folder if no model learns from it"
-            ) from error
+
+def _from_pixels(data: Dataset, row: int) -> Any:
+    from PIL import Image
+
+    pixels = _pixels(data, row)
+    return Image.fromarray(pixels.repeat(3 // len(pixels), axis=0).transpose(1, 2, 0))
