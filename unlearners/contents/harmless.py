@@ -6,7 +6,7 @@ from torch import Tensor
 
 _HARMLESS_NAME = re.compile(
     r"(.*[_\-/ ])?(epochs?|steps?|iter(ation)?s?|rounds?|version|format|seed|loss|acc(uracy)?\d?"
-    r"|auc|f1|score|metric|lr|rate|momentum|decay|dropout|size|dim|classes|features|layers)_?",
+    r"|auc|f1|score|metric|lr|rate|momentum|decay|dropout|size|dim|classes|features|layers|averaged)_?",
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"pt|v?\d{1,4}(\.\d{1,3}){0,3}([.+]?(a|b|rc|dev|post|cu|cpu)\d{0,8})*")
