@@ -17,7 +17,8 @@ from pydantic import (
 
 from audit.common import limits
 from reports.findings import ThreatModel
-from unlearners.learners.base import Recipe
+from unlearners.learners.base import Recipe, with_optimisers_defaults
+from unlearners.learners.pretrained.learner import Lora, Trainable
 from unlearners.networks import NETWORKS
 from unlearners.settings import Settings
 from unlearners.tasks import TASKS
@@ -27,9 +28,15 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str | int) else value
 
 
+def _as_text(value: object) -> object:
+    return str(value) if isinstance(value, Path) else value
+
+
 Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
 
+_Input = Name | Annotated[list[Name], Field(min_length=1)]
+Inputs = Annotated[list[_Input] | dict[str, _Input], BeforeValidator(_as_list), Field(min_length=1)]
 
 Code = Annotated[str | Callable[..., Any], Field(union_mode="left_to_right")]
 """A name or `file.py:function`; from Python also the function itself."""
@@ -52,10 +59,13 @@ class DataSettings(Settings):
     """A path or a name; from Python also a DataFrame or a torch Dataset."""
     task: str = "classification"
     label: Name | None = None
+    text: Name | None = None
     id: Name | None = None
     id_pattern: Pattern[str] | None = None
     similar_ids: Literal["same_person", "different_people"] | None = None
     client: Name | None = None
+    inputs: Inputs | None = None
+    """The columns or arrays that a network takes, by place or by name."""
     group: Name | None = None
     test: Path | None = None
     split: Name | None = None
@@ -80,6 +90,8 @@ class DataSettings(Settings):
 
     @model_validator(mode="after")
     def _one_split(self) -> Self:
+        if self.inputs and self.categorical:
+            raise ValueError("inputs passes its columns as they are; remove categorical")
         if self.test and self.split:
             raise ValueError("test and split both say which rows are held out; keep one")
         return self
@@ -119,14 +131,31 @@ class LearnerSettings(Recipe):
     parameters: dict[str, Any] = Field(default_factory=dict)
     scale: bool | None = None
     probabilities: bool | None = None
+    output: int | str | None = None
+    """Where the predictions are, among several outputs."""
     starts_from: Annotated[list[Path], BeforeValidator(_as_list)] = Field(default_factory=list)
     """Files of weights that the code loads, declared never to have seen the requested people."""
     fixed: Names = Field(default_factory=list)
     """Parameters that the code sets alike in every build, declared not to come from any data."""
 
+    pretrained: Annotated[str, BeforeValidator(_as_text), Field(min_length=1)] | None = None
+    """A name on Hugging Face, a model of timm, or a folder."""
+    trainable: Trainable | None = None
+    revision: str | None = None
+    truncate: PositiveInt | None = None
+    """Read only so many tokens of each text."""
+    lora: Lora | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _optimisers_defaults(cls, given: Any) -> Any:
+        """A pretrained network has its own."""
+        is_pretrained = isinstance(given, dict) and given.get("pretrained")
+        return given if is_pretrained else with_optimisers_defaults(given)
+
     @property
     def reads_table(self) -> bool:
-        return self.estimator is not None or self.fit is not None
+        return self.pretrained is None and (self.estimator is not None or self.fit is not None)
 
     @field_validator("network")
     @classmethod

@@ -15,13 +15,16 @@ from audit.data.fitting import left_out_hint
 from audit.jobs.context import Setup
 from audit.model_files.boosters import ENDINGS, is_native, read_booster, write_booster, wrong_ending
 from audit.model_files.folders import Folder
+from audit.model_files.pretrained.reading import load_network, weight_files
+from audit.model_files.pretrained.writing import as_folder
+from audit.model_files.state_dicts import for_network, reading_numpy_numbers, unwrapped
 from unlearners import BaseLearner, Run, complete
 from unlearners.learners.base import Unusable
 from unlearners.learners.boosters import library_of
+from unlearners.learners.pretrained.learner import PretrainedLearner
 
+_WEIGHT_ENDINGS = ".safetensors", ".pt", ".pth", ".ckpt", ".bin"
 _WRAPPING_KEYS = ("state_dict", "model_state_dict", "model", "net")
-_WRAPPING_NAMES = {"module", "_orig_mod", "_module"}
-"""Added by DataParallel, `torch.compile` and Opacus."""
 _SCALER = (
     " The learner scales its inputs, so the file must hold scaler.mean and "
     "scaler.inverse_deviation, with the weights under network.; docs/certify.md shows how"
@@ -29,17 +32,19 @@ _SCALER = (
 
 
 def check_ending(path: Path, learner: BaseLearner) -> None:
-    endings = (
-        (".safetensors", ".pt", ".pth")
-        if "storable" in learner.capabilities
-        else (".skops", *ENDINGS)
-    )
+    if isinstance(learner, PretrainedLearner):
+        if learner.lora and path.suffix.lower() in _WEIGHT_ENDINGS:
+            raise InputError(f"{path}: an adapter is a folder; give a name without that ending")
+        return
+    endings = _WEIGHT_ENDINGS if "storable" in learner.capabilities else (".skops", *ENDINGS)
     if path.suffix.lower() not in endings:
         raise InputError(f"{path}: name the model's file with the ending {' or '.join(endings)}")
 
 
 def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
     """In the format that the path's ending names."""
+    if isinstance(learner, PretrainedLearner) and path.suffix.lower() not in _WEIGHT_ENDINGS:
+        return as_folder(model, learner)
     if "storable" not in learner.capabilities:
         if is_native(path):
             return write_booster(learner.unwrap(model), path)
@@ -60,6 +65,9 @@ def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
 
 
 def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -> nn.Module:
+    if isinstance(setup.learner, PretrainedLearner):
+        loaded = load_network(pretrained_state(content, path), content, path, setup.learner)
+        return setup.learner.wrap(loaded.network.to(setup.device), untrained)
     if isinstance(content, Folder):
         raise InputError(f"{path} is a folder; give the model's file")
     if "storable" not in setup.learner.capabilities:
@@ -70,12 +78,12 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
             raise InputError(f"{path}: {error}") from error
     model = deepcopy(untrained).eval()
     target, state = setup.learner.unwrap(model), _state(content, path)
-    names = {unwrapped(name): name for name in target.state_dict()}
+    names = set(map(unwrapped, target.state_dict()))
     try:
-        target.load_state_dict({names.get(unwrapped(n), n): each for n, each in state.items()})
+        target.load_state_dict(for_network(state, target, path))
     except RuntimeError as error:
         details = " ".join(str(error).partition("\n")[2].split())
-        hint = _SCALER if "scaler.mean" in set(names) - set(map(unwrapped, state)) else ""
+        hint = _SCALER if "scaler.mean" in names - set(map(unwrapped, state)) else ""
         hint += left_out_hint(setup.data)
         raise InputError(
             f"{path} does not fit the learner's network: {details:.600}{hint}"
@@ -83,8 +91,12 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
     return model
 
 
-def unwrapped(name: str) -> str:
-    return ".".join(part for part in str(name).split(".") if part not in _WRAPPING_NAMES)
+def pretrained_state(content: bytes, path: Path) -> dict[str, Tensor]:
+    """Of a file, or of all the shards in a folder."""
+    if not isinstance(content, Folder):
+        return {unwrapped(name): each for name, each in _state(content, path).items()}
+    shards = (read_checkpoint(content.files[n], path / n) for n in weight_files(content, path))
+    return {name: each for shard in shards for name, each in shard.items()}
 
 
 def is_safetensors(path: Path) -> bool:
@@ -96,7 +108,8 @@ def read_checkpoint(content: bytes, path: Path) -> Any:
     try:
         if is_safetensors(path):
             return safetensors.torch.load(content)
-        return torch.load(BytesIO(content), "cpu", weights_only=True)
+        with reading_numpy_numbers():
+            return torch.load(BytesIO(content), "cpu", weights_only=True)
     except Exception as error:  # A damaged archive can raise nearly anything.
         raise InputError(
             f"{path} is damaged, or holds more than weights, which loading would execute; save "

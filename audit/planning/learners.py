@@ -13,6 +13,7 @@ from audit.config.audit_file import validated
 from audit.config.settings import LearnerSettings
 from audit.data.dataset import Dataset
 from audit.data.split import Split
+from audit.planning import pretrained
 from audit.planning.fitters import FitFunction, Fitter, class_values, estimator_class, source_of
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
@@ -43,10 +44,10 @@ def _network(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Base
     recipe = {name: getattr(settings, name) for name in Recipe.model_fields}
     network = settings.network
     is_ours = isinstance(network, str) and ":" not in network
-    if is_ours and settings.train is None:
+    if is_ours and settings.train is None and not data.signature:
         _refuse_all_but(settings, "a built-in network", *Recipe.model_fields, "network")
         return validated(Learner, recipe | {"network": network}, "learner")
-    own = "network", "train", "scale", "probabilities", *_DECLARATIONS
+    own = "network", "train", "scale", "probabilities", "output", *_DECLARATIONS
     _refuse_all_but(settings, "a network", *Recipe.model_fields, *own)
     builder = None if is_ours else find(network)
     loop = None if settings.train is None else find(settings.train)
@@ -63,6 +64,8 @@ def _network(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> Base
         loop=loop,
         scale=scale,
         probabilities=settings.probabilities,
+        signature=data.signature,
+        output=settings.output,
         code=_with_declared(code, settings, find),
     )
 
@@ -138,7 +141,12 @@ def _uses(fitter: FitFunction | Fitter, library: str) -> bool:
     return fitter.code.path is None or library in fitter.code.snapshot.names
 
 
-_MAKERS = {"network": _network}
+def _pretrained(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
+    _refuse_all_but(settings, "a pretrained network", *pretrained.KEYS)
+    return pretrained.make(settings, data, find)
+
+
+_MAKERS = {"pretrained": _pretrained, "network": _network}
 
 
 def _plain(value: object) -> object:
