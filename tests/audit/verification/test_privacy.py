@@ -65,6 +65,13 @@ def files_in(folder):
     return {path for path in folder.rglob("*") if not path.is_dir()}
 
 
+def outliving_a_purge(cache):
+    """The log of attempts and each person's result, neither of which holds an id."""
+    kept = files_in(cache / "attempts") | set(cache.glob("people/*.json"))
+    assert not [each for each in REQUEST for path in kept if each in path.read_text()]
+    return kept
+
+
 def test_purging_takes_no_file_for_its_name(out, tmp_path):
     cache, name = tmp_path / "cache", "c" * 64
     theirs = {
@@ -79,7 +86,7 @@ def test_purging_takes_no_file_for_its_name(out, tmp_path):
     for path, content in theirs.items():
         (cache / path).parent.mkdir(parents=True, exist_ok=True)
         (cache / path).write_bytes(content)
-    kept = files_in(cache / "attempts") | {cache / path for path in theirs}
+    kept = outliving_a_purge(cache) | {cache / path for path in theirs}
     assert audit.purge().remaining == 0
     assert files_in(cache) == kept
 
@@ -97,7 +104,7 @@ def test_purging_takes_all_of_ours(out, tmp_path, state):
         shutil.rmtree(cache / "owners")
         shutil.rmtree(cache / "attempts")
     audit.purge()
-    assert files_in(cache) == files_in(cache / "attempts")
+    assert files_in(cache) == outliving_a_purge(cache)
 
 
 def test_purging_takes_what_a_killed_process_left_anywhere(out, tmp_path):
