@@ -1,6 +1,6 @@
 """A data set as read, before it is split."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,18 @@ from audit.data.examples import Examples
 from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
+from unlearners.learners.adapters import Signature
+from unlearners.records import LazyInputs
 from unlearners.tasks import TASKS, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Streamed(LazyInputs):
+    """Inputs that are not in memory, with what one pass over them found."""
+
+    content: Sequence[object]
+    """What `digest` would make of them as one array."""
+    fingerprints: NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,15 @@ class Dataset:
     """Beside `table`, where that comes from a file or a DataFrame: any of its rows, as read."""
     types: dict[Hashable, Any] = field(default_factory=dict)
     """Of the rows that stay, in each column of `table` that needs a wider one for the others."""
+    signature: Signature | None = None
+    """Where a row of `inputs` holds a network's several inputs, end to end."""
+    streamed: Streamed | None = None
+    """Where inputs are read as they are needed. `inputs` then has no columns."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one input."""
+        return self.streamed.shape if self.streamed else self.inputs.shape[1:]
 
     @property
     def classes(self) -> Categorical | None:
@@ -68,8 +88,9 @@ class Dataset:
     def records(
         self, rows: Indices, clients: Indices | None = None, device: str = "cpu"
     ) -> Records:
-        given = self.inputs[rows], self.targets[rows], self.width
-        return Records.of(*given, clients, device, self.task.name)
+        inputs = rows[:, None] if self.streamed else self.inputs[rows]
+        given = self.targets[rows], self.width, clients, device, self.task.name
+        return replace(Records.of(inputs, *given), source=self.streamed)
 
     def sha256(self) -> str:
         table = None
@@ -77,7 +98,9 @@ class Dataset:
             types = self.table.dtypes.to_dict() | self.types
             table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
         inputs = self.examples.digests if self.examples else self.inputs
-        return digest(inputs, self.targets, self.classes and self.classes.names, table)
+        content = self.streamed.content if self.streamed else inputs
+        varies = ["random"] if self.streamed and self.streamed.is_random else []
+        return digest(content, self.targets, self.classes and self.classes.names, table, *varies)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -88,6 +111,8 @@ class Dataset:
         """Equal for rows with the same features and label."""
         if self.examples:
             features = pd.Series(self.examples.digests[:, 0])
+        elif self.streamed:
+            features = pd.Series(self.streamed.fingerprints)
         elif self.table is None:
             rows = self.inputs.reshape(len(self.inputs), -1)
             features = pd.Series([hash(row.tobytes()) for row in rows])

@@ -1,8 +1,11 @@
 """Choosing the reader for `data.source`."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +15,15 @@ from audit.config.settings import DataSettings
 from audit.data.categorical import Categorical
 from audit.data.dataset import Dataset
 from audit.data.ids import canonical_id
-from audit.data.readers.arrays import Arrays, from_arrays, joined
+from audit.data.readers.arrays import Arrays, from_arrays
 from audit.data.readers.binary import read_arrays
-from audit.data.readers.examples import from_dataset, from_folder
+from audit.data.readers.examples import ExampleSet, from_parts
+from audit.data.readers.image_folders import from_folder
 from audit.data.readers.images import read_image_folders, with_images_apart
 from audit.data.readers.published import PUBLISHED
 from audit.data.readers.tables import Form, read_table
 from audit.storage.cache import cache_folder
-from audit.user_code.loading import CodeFinder
+from audit.user_code.loading import CodeFinder, UserCode
 from unlearners.tasks import TASKS
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".parquet", ".xlsx", ".jsonl")
@@ -40,6 +44,8 @@ def read_source(
     """
     if settings.text and not as_examples:
         raise InputError("data.text needs a model that reads text; name one in learner.pretrained")
+    if as_table or as_examples:
+        _refuse(settings, "any learner but your own network", "inputs")
     form: Form = "written" if as_written else "tidied" if as_table else "features"
     data = _read(settings, base, "examples" if as_examples else form)
     data = replace(data, task=TASKS[settings.task])
@@ -53,15 +59,16 @@ def read_source(
 
 
 def _read(settings: DataSettings, base: Path, form: Form) -> Dataset:
-    source = settings.source
+    source, code = settings.source, None
     test = settings.test and base / settings.test.expanduser()
     if isinstance(source, str) and ".py:" in source:
         code = CodeFinder(base)(source)
-        source = code() if callable(code.load()) else code.load()
+        source = _made(code)
     if isinstance(source, str | PathLike):
         name = str(source).lower().replace("-", "_").replace("cifar_", "cifar")
         if name in PUBLISHED:
             _refuse(settings, name, *_FOR_TABLES, "label", "id", "client", "test", "image_size")
+            _refuse(settings, name, "inputs")
             folder = base / (settings.folder or cache_folder() / "data").expanduser()
             return from_arrays(name, PUBLISHED[name](folder), settings)
         source = base / Path(source).expanduser()
@@ -74,21 +81,30 @@ def _read(settings: DataSettings, base: Path, form: Form) -> Dataset:
         _refuse(settings, "a pretrained network, which resizes images itself", "image_size")
         if isinstance(source, Path) and source.is_dir():
             return read_image_folders(source, test, settings)
-    arrays = _arrays(source, settings)
-    return from_arrays(name, joined(arrays, _arrays(test, settings)) if test else arrays, settings)
+    pair = dict(enumerate(source)) if isinstance(source, tuple) and len(source) == 2 else {}
+    parts = [
+        _part(each, settings, code and partial(_made, code, place))
+        for place, each in pair.items() or [(None, source)]
+    ]
+    parts += [_part(test, settings)] if test else []
+    return from_parts(name, parts, settings, resident=form != "features")
 
 
-def _arrays(source: object, settings: DataSettings) -> Arrays:
-    if isinstance(source, tuple) and len(source) == 2:
-        return joined(*(_arrays(part, settings) for part in source))
+def _made(code: UserCode, place: int | None = None) -> Any:
+    source = code() if callable(code.load()) else code.load()
+    return source if place is None else source[place]
+
+
+def _part(
+    source: object, settings: DataSettings, remake: Callable[[], object] | None = None
+) -> ExampleSet | Arrays:
     if isinstance(source, Path) and source.is_dir():
         return from_folder(source, settings.image_size)
     _refuse(settings, "anything but a folder of images", "image_size")
     if isinstance(source, Path) and source.suffix.lower() == ".npz":
         return read_arrays(source)
     if hasattr(source, "__getitem__") and hasattr(source, "__len__"):
-        with CodeFinder(Path())(source).blamed():
-            return from_dataset(type(source).__name__, source)
+        return ExampleSet.of(source, remake)
     raise InputError(
         f"data.source = {str(source)!r:.200} cannot be read; give a file that ends in "
         f"{', '.join(_TABLES)} or .npz, a folder of images, or one of {', '.join(PUBLISHED)}"

@@ -16,6 +16,7 @@ from audit.data.readers.columns import Cells, encoded, is_missing
 from audit.data.readers.delimited import stripped
 from audit.data.readers.frames import read_frame, with_text_ids
 from audit.data.readers.labels import read_labels
+from audit.data.readers.named_inputs import from_columns
 from audit.data.readers.texts import read_texts
 from unlearners.tasks import TASKS
 
@@ -76,9 +77,13 @@ def read_table(
             frozenset(codes),
         )
     unread = row_numbers(len(table)) if texts else np.empty((len(table), 0), np.float32)
+    if settings.inputs:
+        inputs, signature = from_columns(table, path, settings)
+    else:
+        inputs, signature = encoded(cells) if form == "features" else unread, None
     return Dataset(
         path.name,
-        encoded(cells) if form == "features" else unread,
+        inputs,
         read_labels(roles["label"], f"{path}, column {settings.label!r},", settings),
         Categorical.exact(roles["id"]) if "id" in roles else None,
         Categorical.loose(roles["client"]) if "client" in roles else None,
@@ -86,9 +91,10 @@ def read_table(
         kept.read(np.arange(len(table)))[0] if kept else None,
         groups,
         validation,
-        cells if form == "features" else None,
+        cells if form == "features" and not signature else None,
         examples=texts,
         written=kept,
+        signature=signature,
     )
 
 
