@@ -177,7 +177,9 @@ def head(options: argparse.Namespace) -> None:
 
 
 def fine_tuned(options: argparse.Namespace, trainable: str) -> None:
-    setup = setup_of(settings_for(options, options.rows, trainable=trainable, epochs=options.epochs))
+    setup = setup_of(
+        settings_for(options, options.rows, trainable=trainable, epochs=options.epochs)
+    )
     own = on_every_core(ours, options.cores, setup)
     theirs = on_every_core(by_trainer, options.cores, setup, options.group_by_length)
     print(f"{trainable}, {len(setup.train):,} rows, {options.epochs} epochs:")

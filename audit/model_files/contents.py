@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
+from logging import getLogger
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from zipfile import ZipFile
 import torch
 from torch import Tensor, nn
 
+from audit.common.errors import listed
 from audit.jobs.context import Setup
 from audit.model_files import boosters
 from audit.model_files.archives import unread
@@ -61,7 +63,8 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
     elif isinstance(setup.learner, PretrainedLearner):
         named = unjudged_parts(content, path, setup.learner)
         stored |= texts_among(named, setup)
-        unjudged = len(named)
+        if unjudged := len(named):  # Said now, since the audit that follows may take hours.
+            getLogger("audit").warning("%s cannot pass while it holds %s", path, listed(named, 12))
     else:
         left = leftovers(content, path, setup.learner.unwrap(model))
         tensors, width = list(_tensors(left)), prod(erasure.retain.shape)

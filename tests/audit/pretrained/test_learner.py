@@ -178,3 +178,25 @@ def test_models_are_kept_apart_by_base_and_by_text(tmp_path):
     with (tmp_path / "base" / "config.json").open("a") as file:
         file.write("\n")
     assert len(keys | {setup_for(tmp_path).original_sha256}) == 3
+
+
+def _one_step(net, retain, forget, validation):
+    inputs, labels = next(iter(retain))
+    net(**inputs, labels=labels).loss.backward()
+    torch.optim.SGD(net.parameters(), 0.01).step()
+
+
+@pytest.mark.parametrize(
+    ("learner", "options"),
+    [
+        ({"trainable": "head"}, {"threat_model": "weights"}),
+        ({"trainable": "lora"}, {}),
+        ({"trainable": "head", "federated": {"clients": 2, "rounds": 2}}, {}),
+    ],
+)
+def test_a_users_function_is_audited(tmp_path, learner, options):
+    settings = settings_for(tmp_path, table=messages(48), epochs=2, **learner)
+    settings["audit"] |= {"methods": [_one_step], "runs": 8, "epsilon": 0.1, **options}
+    method = audit.run(settings, tmp_path / "out", workers=1).methods[-1]
+    assert method.runs == 8
+    assert not {"unjudged_content", "diverged"} & {reason.cause for reason in method.reasons}

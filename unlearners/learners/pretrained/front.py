@@ -19,9 +19,21 @@ _ACTIVATIONS = nn.Identity, nn.ReLU, nn.Tanh, nn.GELU
 
 def answers(network: nn.Module, inputs: Any, device: torch.device) -> Tensor:
     inputs = inputs.to(device)
-    outputs = network(**inputs) if isinstance(inputs, Mapping) else network(inputs)
+    with observed(_last_attention(network), lambda _, __, output: output[:, :1]):
+        outputs = network(**inputs) if isinstance(inputs, Mapping) else network(inputs)
     logits: Tensor = getattr(outputs, "logits", outputs)
     return logits
+
+
+def _last_attention(network: Any) -> list[nn.Module]:
+    """Where tokens meet for the last time, if the head then reads only the first.
+
+    Dropping the others there changes no answer, and saves a ninth of a six-layer encoder.
+    """
+    kind = type(network).__name__.removesuffix("ForSequenceClassification")
+    if kind in ("Bert", "Roberta", "XLMRoberta"):
+        return [network.base_model.encoder.layer[-1].attention.output]
+    return [network.base_model.transformer.layer[-1].sa_layer_norm] if kind == "DistilBert" else []
 
 
 class Front:
