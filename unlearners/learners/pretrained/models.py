@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
 from unlearners.learners.pretrained.examples import Rows, numbers
@@ -116,11 +117,15 @@ class Network(Tuned):
         def read(group: Rows) -> Tensor:
             return answers(self.network, self.front.examples.inputs(rows[group]), inputs.device)
 
-        # A gradient over a whole request would otherwise hold all of its activations.
-        saves_memory = torch.is_grad_enabled() and not self.training and len(groups) > 1
-        parts = [
-            checkpoint(read, g, use_reentrant=False) if saves_memory else read(g) for g in groups
-        ]
+        def read_twice(group: Rows) -> Tensor:
+            with sdpa_kernel(SDPBackend.MATH):  # Both passes must choose the same.
+                return read(group)
+
+        if torch.is_grad_enabled() and not self.training and len(groups) > 1:
+            # A gradient over a whole request would otherwise hold all of its activations.
+            parts = [checkpoint(read_twice, group, use_reentrant=False) for group in groups]
+        else:
+            parts = [read(group) for group in groups]
         outputs: Tensor = self.after(torch.cat(parts)[np.argsort(np.concatenate(groups))])
         return outputs
 
