@@ -15,7 +15,7 @@ Method = Annotated[
     str, typer.Option(metavar="NAME", help="A built-in method, or one that the file names.")
 ]
 ModelOut = Annotated[
-    Path, typer.Option(metavar="FILE", help="A new .safetensors, .pt or .skops file.")
+    Path, typer.Option(metavar="FILE", help="A new file; for a pretrained network, a folder.")
 ]
 
 _EXIT_STATUS = {"proven": 0, "passed": 0, "failed": 3, "inconclusive": 4}

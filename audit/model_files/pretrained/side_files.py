@@ -16,7 +16,8 @@ _HARMLESS = re.compile(
 )
 """Settings that libraries write as they train or save."""
 _LONGEST_SETTING = 200
-_READ_WITH_THE_WEIGHTS = "id2label", "label2id", "label_names"
+_LABELS = "id2label", "label_names"
+"""They are compared with the data's classes when the weights are loaded."""
 _CARD_LINE = re.compile(
     r"---|tags:|- (lora|transformers)|library_name: peft"
     r"|### Framework versions|- PEFT [\d.]+\w{0,6}"
@@ -40,9 +41,24 @@ def _says_no_more(name: str, content: bytes, known: list[bytes]) -> bool:
     with suppress(ValueError, RecursionError):
         given, references = json.loads(content), [json.loads(each) for each in known]
         if references and all(isinstance(each, dict) for each in (given, *references)):
-            read = _READ_WITH_THE_WEIGHTS if name == "config.json" else ()
-            return all(_is_known(key, given[key], references) for key in given.keys() - set(read))
+            read = _only_labels(given) if name == "config.json" else set()
+            return all(_is_known(key, given[key], references) for key in given.keys() - read)
     return False
+
+
+def _only_labels(config: dict[str, Any]) -> set[str]:
+    """The keys that hold the names of the classes, and nothing more."""
+    key = next((each for each in _LABELS if config.get(each)), "")
+    given = config.get(key)
+    names = list(given.values()) if isinstance(given, dict) else given
+    if not (isinstance(names, list) and all(isinstance(each, str) for each in names)):
+        return set()
+    back = config.get("label2id") or {}
+    is_inverse = isinstance(back, dict) and all(
+        (name in names or re.fullmatch(r"LABEL_\d+", name)) and str(back[name]).isdecimal()
+        for name in back
+    )
+    return {key, "label2id"} if is_inverse else {key}
 
 
 def _is_known(key: str, value: Any, references: list[dict[str, Any]]) -> bool:

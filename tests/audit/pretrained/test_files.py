@@ -156,6 +156,10 @@ def test_classes_are_matched_by_name(theirs):
     network.save_pretrained(path)
     expected = their_answers(network, setup)[:, [1, 2, 0]]
     np.testing.assert_allclose(judged(path, setup)[0], expected, atol=1e-4)
+    assert not judged(path, setup)[1]
+    network.config.label2id["a surname"] = 0
+    network.save_pretrained(path)
+    assert judged(path, setup)[1] == ["config.json"]
     network.config.id2label = dict(enumerate([*INTENTS[:2], "news"]))
     network.save_pretrained(path)
     with pytest.raises(InputError, match="give both the same names"):

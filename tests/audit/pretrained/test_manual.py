@@ -23,6 +23,7 @@ def working_folder(tmp_path, monkeypatch):
 
 def certified(folder, model):
     certificate = findings_in(Path(folder)).certificate
+    assert findings_in(Path(folder)).request.people == 2
     assert certificate.model_sha256 == model_sha256(Path(model))
     assert certificate.unjudged == 0
     return certificate
@@ -37,7 +38,7 @@ def test_texts():
     assert certified("certificate", "adapter").verdict == "proven"
     run_python(blocks("pretrained", "python")[0])
     run_commands(theirs, (0, 4))
-    assert certified("my_certificate", "my_adapter").people.requested == 2
+    assert certified("my_certificate", "my_adapter").basis == "tests"
     if sys.platform == "linux":
         (line,) = re.findall(r"cd MODEL.*", (ROOT / "docs/pretrained.md").read_text("utf-8"))
         printed = subprocess.check_output(line.replace("MODEL", "adapter"), shell=True, text=True)
@@ -51,4 +52,4 @@ def test_images():
     Path("images.toml").write_text(blocks("pretrained", "toml")[1] + FEW_RUNS)
     run_python(blocks("pretrained", "python")[1].replace("resnet18.a1_in1k", f"local-dir:{base}"))
     run_commands(blocks("pretrained", "sh")[2], (0, 4))
-    assert certified("certificate", "resnet.pt").people.requested == 2
+    assert certified("certificate", "resnet.pt").basis == "tests"
