@@ -15,7 +15,7 @@ Method = Annotated[
     str, typer.Option(metavar="NAME", help="A built-in method, or one that the file names.")
 ]
 ModelOut = Annotated[
-    Path, typer.Option(metavar="FILE", help="A new .safetensors, .pt or .skops file.")
+    Path, typer.Option(metavar="FILE", help="A new file; for a pretrained network, a folder.")
 ]
 Tuned = Annotated[
     Path | None,
