@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from audit.api.demo import demo
     from audit.api.deploy import train, unlearn
     from audit.api.issue import notice, report, sign
+    from audit.api.ledger import ledger
     from audit.api.plan import plan
     from audit.api.plant import plant_decoys
     from audit.api.purge import purge
+    from audit.api.request import request
     from audit.api.run import run
     from audit.api.scores import scores
     from audit.api.verify import verify
@@ -34,12 +36,14 @@ __all__ = [
     "compare_scores",
     "demo",
     "init",
+    "ledger",
     "make_key",
     "notice",
     "plan",
     "plant_decoys",
     "purge",
     "report",
+    "request",
     "run",
     "scores",
     "sign",
@@ -57,6 +61,8 @@ _HOMES = {
     "demo": "audit.api.demo",
     "plan": "audit.api.plan",
     "plant_decoys": "audit.api.plant",
+    "request": "audit.api.request",
+    "ledger": "audit.api.ledger",
     "run": "audit.api.run",
     "scores": "audit.api.scores",
     "train": "audit.api.deploy",

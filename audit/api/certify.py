@@ -9,15 +9,18 @@ import numpy as np
 
 from audit.common.errors import InputError
 from audit.common.files import Location, prepare
+from audit.config.audit_file import Source
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
+from audit.engine.bookkeeping import record_certificate, with_ledger
 from audit.engine.comparison import compare
-from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
+from audit.engine.session import log_attempt, open_cluster, open_plan, open_runner
 from audit.model_files.contents import Contents, examine_contents
 from audit.model_files.folders import read_model
 from audit.model_files.formats import load_model
 from audit.model_files.receipts import read_receipt
+from audit.planning.ledger_state import Work
 from audit.planning.plan import Plan
 from audit.publishing import output_folder
 from audit.scoring.model_outputs import Group
@@ -51,7 +54,7 @@ def certify(
         Interrupted: As for `run`.
     """
     with open_cluster(cluster) as nodes:
-        plan, path = open_plan(settings, method, nodes), Path(model)
+        plan, path = open_plan(settings, method, nodes, Work("certify", Path(model))), Path(model)
         _check_budget(plan)
         probed, digest, contents = _load(path, plan)
         receipt = _receipt(path, digest, plan)
@@ -64,7 +67,9 @@ def certify(
     case = replace(case, receipt=receipt, **vars(contents))
     certificate = _certificate(path, digest, case, probed.means(plan.task))
     findings = attempt.finish(findings.model_copy(update={"certificate": certificate}))
+    findings = with_ledger(findings, plan, path)
     output_folder.write(Path(out), findings, evidence)
+    record_certificate(plan, findings, path)
     return findings
 
 

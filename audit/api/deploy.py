@@ -1,5 +1,6 @@
 """One model to deploy. Its randomness comes from the system's entropy, and is not recorded."""
 
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -8,20 +9,23 @@ from torch import nn
 
 from audit.common.errors import InputError
 from audit.common.files import Location, prepare
-from audit.engine.session import Source, open_plan
+from audit.config.audit_file import Source
+from audit.engine.bookkeeping import record_model
+from audit.engine.session import open_plan
 from audit.model_files.folders import read_model, write_model
 from audit.model_files.formats import check_ending, load_model, serialised
 from audit.model_files.receipts import Action, Receipt, read_receipt, receipt_path
+from audit.planning.ledger_state import Work
 from audit.planning.plan import Plan
 from audit.storage.cache import write_whole
-from unlearners import Layout, Run, complete
+from unlearners import Layout, Request, Run, complete
 from unlearners.inference import logits
 from unlearners.training.lockstep import Steps
 
 
 def train(settings: Source, method: object, out: Location) -> Receipt:
     """Train on all training rows, as `method` needs it, and write the model with a receipt."""
-    plan, out = open_plan(settings, method), Path(out)
+    plan, out = open_plan(settings, method, work=Work("train")), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
     model = _made(chosen.train(setup.learner, setup.train, setup.request, Run()), setup.layout)
@@ -33,7 +37,8 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
 
     `retrain` reads no model.
     """
-    plan, out = open_plan(settings, method), Path(out)
+    work = Work("unlearn", Path(model) if model else None)
+    plan, out = open_plan(settings, method, work=work), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
     start, content = chosen.build(setup.learner, setup.request, np.random.default_rng()), None
@@ -46,8 +51,23 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
         start = load_model(content, Path(model), start, setup)
         if chosen.training is not None:
             origin = _origin(Path(model), content, plan)
-    unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)
+    unlearned = _made(
+        chosen.unlearn(start, _last_request(plan), setup.learner, Run()), setup.layout
+    )
     return _write("unlearn", unlearned, out, plan, content, origin)
+
+
+def _last_request(plan: Plan) -> Request:
+    """Of a model that was unlearned before, only those who have asked since."""
+    whole = plan.setup.request
+    if not plan.steps:
+        return whole
+    if not (rows := plan.steps[-1].rows):
+        raise InputError(
+            "the table has no training row of anyone who has asked since this model was unlearned; "
+            "log the request first, or use retrain if their rows are erased"
+        )
+    return replace(whole, forget=whole.forget[np.array(rows)])
 
 
 def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
@@ -92,6 +112,7 @@ def _write(
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
     receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin)
+    record_model(plan, action, out, content, source)  # First, so that no model goes unrecorded.
     write_model(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

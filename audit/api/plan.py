@@ -9,12 +9,13 @@ import numpy as np
 
 from audit.bounds.betting import ceiling, runs_needed
 from audit.common.seeds import stream
+from audit.config.audit_file import Source
 from audit.data.split import RequestNotes
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
 from audit.engine.comparison import decide
 from audit.engine.findings import baseline, request_summary
-from audit.engine.session import Source, open_plan, open_runner
+from audit.engine.session import open_plan, open_runner
 from audit.execution.progress import bars
 from audit.execution.scheduler import Store, running, worker_count
 from audit.jobs.context import Setup

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from audit.common.files import Location, prepare
+from audit.config.audit_file import Source
 from audit.designs.design import follow
 from audit.engine.comparison import compare
-from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
+from audit.engine.session import log_attempt, open_cluster, open_plan, open_runner
 from audit.publishing import output_folder
 from reports.findings import Findings
 

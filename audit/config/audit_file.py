@@ -11,10 +11,30 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from audit.common.errors import InputError
-from audit.common.files import read_text
+from audit.common.files import Location, read_text
 from audit.config.settings import AuditFile
 
 M = TypeVar("M", bound=BaseModel)
+
+Source = Location | Mapping[str, Any] | AuditFile
+"""An audit file, or its content, whose paths are then relative to the working folder."""
+
+
+def open_settings(source: Source) -> tuple[AuditFile, Path]:
+    """With the folder from which its paths start."""
+    if isinstance(source, Mapping):
+        source = validated(AuditFile, source)
+    if isinstance(source, AuditFile):
+        return source, Path.cwd()
+    return read_audit_file(Path(source)), Path(source).parent
+
+
+def ledger_path(settings: AuditFile, base: Path) -> Path:
+    if settings.forget.ledger is None:
+        raise InputError(
+            'the audit file names no ledger; under [forget], set ledger = "erasures.db"'
+        )
+    return base / settings.forget.ledger.expanduser()
 
 
 def read_audit_file(path: Path) -> AuditFile:

@@ -91,19 +91,24 @@ class ForgetSettings(Settings):
     classes: Names | None = None
     clients: Names | None = None
     random: PositiveInt | None = None
+    ledger: Path | None = None
     accept_not_found: bool = False
     already_erased: bool = False
     encoding: Encoding | None = None
 
     @model_validator(mode="after")
     def _one_request(self) -> Self:
-        kinds = "ids", "rows", "classes", "clients", "random"
+        kinds = "ids", "rows", "classes", "clients", "random", "ledger"
         given = [key for key in kinds if getattr(self, key) is not None]
         if len(given) != 1:
             found = " and ".join(given) or "none"
-            raise ValueError(f"give one of ids, rows, classes, clients or random; found {found}")
+            raise ValueError(f"give one of {', '.join(kinds[:-1])} or ledger; found {found}")
         if getattr(self, given[0]) == []:
             raise ValueError(f"{given[0]} is empty, so there is nothing to forget")
+        if self.already_erased and self.ledger:
+            raise ValueError(
+                "a ledger needs no already_erased, since it knows its ids; remove that"
+            )
         if self.already_erased and self.ids is None:
             raise ValueError("already_erased says that the rows of ids have gone; give ids")
         return self

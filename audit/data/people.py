@@ -95,6 +95,11 @@ def _runs(name: str) -> str:
     return "".join(f" {run.lstrip('0')} " if run.isdigit() else run for run in runs)
 
 
+def loose_id(name: str) -> str:
+    """Equal for similar ids. A ledger stores hashes of it, so it must not change."""
+    return f" {name.lstrip('0')} " if name.isascii() and name.isdigit() else _runs(name)
+
+
 def _bare(name: str) -> str:
     return "".join(_plain_runs(name)).lstrip("0")
 

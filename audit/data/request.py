@@ -19,6 +19,7 @@ from audit.data.readers.lists import read_ids
 Mask = NDArray[np.bool_]
 
 _MOST_NAMED = 20
+_IF_ABSENT = "If these people have no rows in the data, set {} = true"
 _BROKEN_CELL = re.compile(r"#+|#N/?[AV]|#[A-Z/0]+[!?]")
 
 
@@ -34,12 +35,25 @@ class Named:
 
 
 @dataclass(frozen=True)
-class _List:
+class IdList:
     key: str
     ids: list[str] | Path | None
     encoding: str | None
     accepted: bool
-    accepting_key: str
+    if_absent: str
+    """The remedy for an id that the data has not."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The rows of a ledger's people."""
+
+    rows: Mask
+    """To be forgotten."""
+    deleted: Mask
+    """Never learnt."""
+    keeps_split: bool
+    """Whether they stay on their side of our own split, as a proof about the training needs."""
 
 
 def named_rows(data: Dataset, settings: AuditFile, base: Path) -> Named:
@@ -49,19 +63,19 @@ def named_rows(data: Dataset, settings: AuditFile, base: Path) -> Named:
             f"forget.rows: there is no row {listed(beyond)}; rows count from 0 to {count - 1}"
         )
     people = People(data.ids.names if data.ids else [], given)
-    earlier = _List(
+    earlier = IdList(
         "data.deleted",
         given.deleted,
         given.encoding,
         given.accept_deleted_not_found,
-        "data.accept_deleted_not_found",
+        _IF_ABSENT.format("data.accept_deleted_not_found"),
     )
-    asked = _List(
+    asked = IdList(
         "forget.ids",
         forget.ids,
         forget.encoding or given.encoding,
         forget.accept_not_found or forget.already_erased,
-        "forget.accept_not_found",
+        _IF_ABSENT.format("forget.accept_not_found"),
     )
     deleted, deleted_not_found = _rows_of(earlier, data, people, base)
     rows, not_found = _rows_of(asked, data, people, base)
@@ -89,7 +103,7 @@ def named_rows(data: Dataset, settings: AuditFile, base: Path) -> Named:
     return Named(rows, deleted, not_found, deleted_not_found)
 
 
-def _rows_of(given: _List, data: Dataset, people: People, base: Path) -> tuple[Mask, list[str]]:
+def _rows_of(given: IdList, data: Dataset, people: People, base: Path) -> tuple[Mask, list[str]]:
     """The rows of these people, and the ids that the data has not."""
     wanted, column = given.ids, people.settings.id
     if not wanted:
@@ -98,6 +112,12 @@ def _rows_of(given: _List, data: Dataset, people: People, base: Path) -> tuple[M
         raise InputError(f"{given.key} needs data.id, the column that holds the ids")
     if isinstance(wanted, Path):
         wanted = read_ids(base / wanted.expanduser(), column, people, given.encoding)
+    found, missing = match_ids(given, wanted, people)
+    return np.isin(data.ids.codes, list(found)), missing
+
+
+def match_ids(given: IdList, wanted: list[str], people: People) -> tuple[set[int], list[str]]:
+    """The places of these people, and the ids that the data has not."""
     id_texts(pd.Series(wanted), given.key)
     found = {place for name in wanted for place in people.named(name)}
     missing = {canonical_id(name, people.exact): name for name in wanted if not people.named(name)}
@@ -113,10 +133,10 @@ def _rows_of(given: _List, data: Dataset, people: People, base: Path) -> tuple[M
         with faults.gathered():
             _check_whole(given.key, map(people.similar, people.spelt(sorted(found))), sure, people)
     faults.raise_any()
-    return np.isin(data.ids.codes, list(found)), list(missing.values())
+    return found, list(missing.values())
 
 
-def _not_found(given: _List, missing: list[str], people: People) -> Iterable[str]:
+def _not_found(given: IdList, missing: list[str], people: People) -> Iterable[str]:
     """Only an id that resembles none of the data can be accepted as absent."""
     lost = [name for name in missing if is_zeroed(name) or _BROKEN_CELL.fullmatch(name)]
     near = {name: places[0] for name in missing if (places := people.near(name))}
@@ -135,7 +155,7 @@ def _not_found(given: _List, missing: list[str], people: People) -> Iterable[str
     if not given.accepted and (absent := [name for name in missing if name not in explained]):
         yield (
             f"{_absent(given.key, absent, people)}. Correct each, or remove it if it is a heading. "
-            f"If these people have no rows in the data, set {given.accepting_key} = true"
+            f"{given.if_absent}"
         )
 
 

@@ -1,6 +1,7 @@
 """Dividing a data set's rows into forgotten, retained, validation and test rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,16 @@ from audit.common.seeds import stream
 from audit.config.settings import AuditFile, ForgetSettings
 from audit.data.categorical import Categorical, Indices
 from audit.data.dataset import Dataset
-from audit.data.request import Mask, Named, named_rows
+from audit.data.ids import canonical_id
+from audit.data.request import Asked, Mask, Named, named_rows
 from audit.data.requested import RequestedPerson, requested_people
 from unlearners import Federation
 from unlearners.records import RequestKind
 
 _VALIDATION_SHARE, _MOST_VALIDATION = 0.25, 1_000
+
+Lots = np.typing.NDArray[np.float64]
+"""[2, rows], even between 0 and 1: for being held out, and then for validation."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +52,21 @@ class RequestNotes:
     people: list[RequestedPerson] = field(repr=False, compare=False)
 
 
-def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, RequestNotes]:
+def split_rows(
+    data: Dataset, settings: AuditFile, base: Path, asked: Asked | None = None
+) -> tuple[Split, RequestNotes]:
+    """`asked` is the request, where a ledger holds it. The notes then list only `data.deleted`."""
     seed, named = settings.audit.seed, named_rows(data, settings, base)
-    train, held_out = _sides(data, named, settings)
+    listed_ones, lots = named, None
+    if asked:
+        deleted = named.deleted | asked.deleted
+        named, lots = replace(named, rows=asked.rows & ~deleted, deleted=deleted), _lots(data, seed)
+    train, held_out = _sides(data, named, settings, lots, bool(asked and asked.keeps_split))
     clients = _clients(data, train, settings.learner.federated, seed)
     classes = _classes(data, settings.forget)
     forgotten = _forgotten(data, train, clients, classes, settings) | named.rows[train]
     covered = _covered(data, named, train, forgotten, classes, settings.forget)
-    validation = _validation(data, held_out & ~covered, seed)
+    validation = _validation(data, held_out & ~covered, seed, lots)
     test = held_out & ~(validation if data.validation is None else data.validation)
     if not classes:  # The report gives the accuracy on a forgotten class, so its test rows stay.
         test &= ~covered
@@ -65,13 +77,15 @@ def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, R
     rows = np.flatnonzero(validation), np.flatnonzero(test)
     split = Split(train, forgotten, clients.codes, *rows, kind, classes, removed)
     unlearnt = _only_held_out(data, named.rows, train, settings.forget)
-    may_be_empty = settings.forget.already_erased
+    may_be_empty = settings.forget.already_erased or asked is not None
     if unlearnt and not (forgotten.any() or may_be_empty):
         raise InputError(
             f"forget: {listed(unlearnt)} is only in the test set, so no model has learnt it"
         )
     _check(data, split, may_be_empty)
-    people = requested_people(data, named, covered, settings.data)
+    people = requested_people(
+        data, listed_ones, listed_ones.rows if asked else covered, settings.data
+    )
     return split, RequestNotes(
         named.not_found, unlearnt, int(named.deleted.sum()), named.deleted_not_found, people
     )
@@ -85,12 +99,24 @@ def _classes(data: Dataset, forget: ForgetSettings) -> tuple[int, ...]:
     return tuple(data.classes.find(forget.classes, "forget.classes"))
 
 
-def _sides(data: Dataset, named: Named, settings: AuditFile) -> tuple[Indices, Mask]:
+def _lots(data: Dataset, seed: int) -> Lots:
+    """A hash of the id alone, so that nobody changes sides when other rows come or go."""
+    names = data.ids.names if data.ids else []
+    hashes = (blake2b(f"{seed} {canonical_id(name)}".encode(), digest_size=8) for name in names)
+    numbers = np.frombuffer(b"".join(each.digest() for each in hashes), "<u4").reshape(-1, 2)
+    return (numbers / 2**32)[data.people].T
+
+
+def _sides(
+    data: Dataset, named: Named, settings: AuditFile, lots: Lots | None, keeps_split: bool
+) -> tuple[Indices, Mask]:
     """The training rows, and which are held out. Rows of earlier deletions are in neither."""
     held_out = data.held_out
     if held_out is None:
-        held_out = _draw(data, settings.data.test_share, stream(settings.audit.seed, "split"))
-        held_out &= ~np.isin(data.people, data.people[named.rows])
+        share, rng = settings.data.test_share, stream(settings.audit.seed, "split")
+        held_out = _draw(data, share, rng) if lots is None else lots[0] < share
+        if not keeps_split:
+            held_out &= ~np.isin(data.people, data.people[named.rows])
     train, held_out = np.flatnonzero(~held_out & ~named.deleted), held_out & ~named.deleted
     if not (len(train) and held_out.any()):
         raise InputError(
@@ -141,16 +167,18 @@ def _covered(
     return rows | np.isin(data.people, gone)
 
 
-def _validation(data: Dataset, candidates: Mask, seed: int) -> Mask:
+def _validation(data: Dataset, candidates: Mask, seed: int, lots: Lots | None) -> Mask:
     """Drawn among the candidates alone, so that no other row has a say in which are taken."""
     if data.validation is not None:
         return candidates & data.validation
     share = min(_VALIDATION_SHARE, _MOST_VALIDATION / max(1, int(candidates.sum())))
+    if lots is not None:
+        return candidates & (lots[1] < share)
     return candidates & _draw(data, share, stream(seed, "validation"), candidates)
 
 
 def _only_held_out(data: Dataset, named: Mask, train: Indices, forget: ForgetSettings) -> list[str]:
-    if forget.ids and data.ids:
+    if (forget.ids or forget.ledger) and data.ids:
         return [
             data.ids.names[code] for code in np.setdiff1d(data.people[named], data.people[train])
         ]

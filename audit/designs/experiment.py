@@ -55,9 +55,13 @@ class Experiment:
         setup = self.store.setup
         spec = self.plan.specs[0] if arm in ("original", "retraining") else self.spec
         world: World = "original" if arm in ("unlearned", "original") else "retrained"
-        step = Step(spec, () if arm == "empty_request" else None)
+        steps = [Step(spec)]
+        if self.plan.steps and not spec.is_control:
+            steps = list(self.plan.steps)
+        if arm == "empty_request":
+            steps = [Step(each.spec, ()) for each in steps]
         jobs = (
-            probing(setup, Lineage.through(first, world, step), self.plan.criteria.threat_model)
+            probing(setup, Lineage.through(first, world, *steps), self.plan.criteria.threat_model)
             for first in range(0, self.runs, setup.block)
         )
         return Probed(tuple(jobs), self.runs, setup.evaluation.labels)

@@ -1,19 +1,17 @@
 """What every public function starts with: a plan from the user's settings, and workers for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from audit.common.errors import InputError
-from audit.common.files import Location
 from audit.common.hashing import digest
-from audit.config.audit_file import read_audit_file, validated
-from audit.config.settings import AuditFile
+from audit.config.audit_file import Source, open_settings
 from audit.execution.progress import bars
 from audit.execution.scheduler import Runner, Store, running
 from audit.jobs.environment import Machine
+from audit.planning.ledger_state import Work
 from audit.planning.methods import name_of
 from audit.planning.plan import Plan, make_plan
 from audit.storage import attempt_log
@@ -22,9 +20,6 @@ from audit.storage.private_cache import OwnedCache
 
 if TYPE_CHECKING:
     from audit.execution.ray.connection import Cluster
-
-Source = Location | Mapping[str, Any] | AuditFile
-"""An audit file, or its content, whose paths are then relative to the working folder."""
 
 
 def open_cluster(address: str | None) -> AbstractContextManager["Cluster | None"]:
@@ -37,19 +32,19 @@ def open_cluster(address: str | None) -> AbstractContextManager["Cluster | None"
     return connected(address)
 
 
-def open_plan(source: Source, method: object = None, cluster: "Cluster | None" = None) -> Plan:
+def open_plan(
+    source: Source,
+    method: object = None,
+    cluster: "Cluster | None" = None,
+    work: Work | None = None,
+) -> Plan:
     """With `method`, the plan holds only that one and the control."""
-    if isinstance(source, Mapping):
-        source = validated(AuditFile, source)
-    if isinstance(source, AuditFile):
-        settings, base = source, Path.cwd()
-    else:
-        settings, base = read_audit_file(Path(source)), Path(source).parent
+    settings, base = open_settings(source)
     if method is not None:
         own = {name: each for name, each in settings.methods.items() if name == name_of(method)}
         audit = settings.audit.model_copy(update={"methods": [method]})
         settings = settings.model_copy(update={"audit": audit, "methods": own})
-    return make_plan(settings, base, cluster.machine if cluster else Machine.here)
+    return make_plan(settings, base, cluster.machine if cluster else Machine.here, work)
 
 
 def log_attempt(plan: Plan) -> attempt_log.Begun:

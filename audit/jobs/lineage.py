@@ -186,9 +186,9 @@ class Lineage:
         whole, rows = setup.request, self.steps[-1].rows
         if rows is None:
             return whole
-        if not rows:
+        if not rows and self.world != "original":
             return whole.emptied()
         gone = [row for step in self.steps for row in step.rows or ()]
         later = whole.forget[~np.isin(np.arange(len(whole.forget)), gone)]
         retain = whole.retain + later if self.world == "original" else whole.retain
-        return replace(whole, retain=retain, forget=whole.forget[np.array(rows)])
+        return replace(whole, retain=retain, forget=whole.forget[np.array(rows, dtype=np.int64)])

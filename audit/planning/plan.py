@@ -1,7 +1,7 @@
 """The plan: everything that decides an audit's result, checked and hashed before the first run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,15 +10,18 @@ from audit.common import limits
 from audit.common.errors import Faults, InputError
 from audit.common.hashing import PACKAGES, digest, digest_source
 from audit.config.settings import AuditFile, AuditSettings
+from audit.data.dataset import Dataset
 from audit.data.fitting import fitted, left_out_hint
 from audit.data.load import read_source
 from audit.data.requested import RequestedPerson
-from audit.data.split import RequestNotes, split_rows
+from audit.data.split import RequestNotes, Split, split_rows
 from audit.jobs.context import Setup
 from audit.jobs.environment import Machine
+from audit.jobs.lineage import Step
 from audit.jobs.method_spec import MethodSpec
 from audit.planning.guarantees import PlannedMethod
 from audit.planning.learners import make_learner
+from audit.planning.ledger_state import LedgerState, Work
 from audit.planning.methods import method_specs
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
@@ -42,9 +45,18 @@ class Plan:
     code: CodeFinder
     starting_weights: StartingWeights
     reloads_a_file: bool
-    requests: list[RequestFacts] = field(default_factory=list)
-    """The open ones of the ledger."""
-    ledger_head: str | None = None
+    ledger: LedgerState | None = None
+    steps: tuple[Step, ...] = ()
+    """Of a model that is unlearned several times in a row. The last is by the plan's method."""
+
+    @property
+    def requests(self) -> list[RequestFacts]:
+        """The open ones of the ledger."""
+        return self.ledger.open_requests if self.ledger else []
+
+    @property
+    def ledger_head(self) -> str | None:
+        return self.ledger.book.chain.head if self.ledger else None
 
     @property
     def requested(self) -> list[RequestedPerson]:
@@ -79,6 +91,9 @@ class Plan:
     def sha256(self) -> str:
         methods = [(each.name, each.sha256, each.method.reference) for each in self.specs]
         code = digest_source(*PACKAGES)
+        if self.ledger:
+            steps = [(each.spec.sha256, each.rows) for each in self.steps]
+            code = digest(code, steps, self.ledger_head)
         return keyed(digest(self.setup.sha256, methods, self.criteria.model_dump(), code))
 
     @property
@@ -92,7 +107,9 @@ class Plan:
         return [*analyses, criteria.runs]
 
 
-def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) -> Plan:
+def make_plan(
+    settings: AuditFile, base: Path, survey: Survey = Machine.here, work: Work | None = None
+) -> Plan:
     """Raises one `InputError` with every fault that can be found without training."""
     faults = Faults(_budget_faults(settings.audit))
     find = CodeFinder(base, settings.audit.depends, settings.audit.cache_key)
@@ -100,7 +117,7 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
     with faults.gathered():
         methods = method_specs(settings, find)
     with faults.gathered():
-        setup, notes = _setup(settings, find, survey)
+        setup, notes, ledger = _setup(settings, find, survey, work or Work(), methods)
     if setup is None:
         raise InputError(*faults)
     chosen = settings.audit.model_dump(include=set(Criteria.model_fields), exclude_none=True)
@@ -115,7 +132,20 @@ def make_plan(settings: AuditFile, base: Path, survey: Survey = Machine.here) ->
     faults.raise_any()
     if found.weights.undeclared:
         setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))
-    return Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    plan = Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    return _under_ledger(plan, ledger, settings, base) if ledger else plan
+
+
+def _under_ledger(plan: Plan, ledger: LedgerState, settings: AuditFile, base: Path) -> Plan:
+    ledger.check_starting_weights({"learner.starts_from": settings.learner.starts_from}, base)
+    *others, last = plan.methods
+    return replace(
+        plan,
+        methods=[*others, replace(last, claim=ledger.summed(last.claim, last.spec))],
+        criteria=ledger.criteria(plan.criteria, settings.audit),
+        ledger=ledger,
+        steps=ledger.steps(last.spec, plan.setup.split, len(plan.setup.data.inputs)),
+    )
 
 
 def _no_rows(what: str) -> str:
@@ -137,11 +167,13 @@ def _budget_faults(audit: AuditSettings) -> list[str]:
     ]
 
 
-def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup, RequestNotes]:
+def _setup(
+    settings: AuditFile, find: CodeFinder, survey: Survey, work: Work, methods: list[MethodSpec]
+) -> tuple[Setup, RequestNotes, LedgerState | None]:
     audit, faults = settings.audit, Faults()
     data = read_source(settings.data, find.base, as_table=settings.learner.estimator is not None)
     with faults.gathered():
-        split, notes = split_rows(data, settings, find.base)
+        split, notes, ledger = _split(data, settings, find.base, work, methods)
         data, split = fitted(data, split)
     with faults.gathered():
         learner = make_learner(settings.learner, data, find)
@@ -158,7 +190,18 @@ def _setup(settings: AuditFile, find: CodeFinder, survey: Survey) -> tuple[Setup
     _check_models(setup, audit)
     if audit.coins and split.forgotten.any():
         _check_pool(setup)
-    return setup, notes
+    return setup, notes, ledger
+
+
+def _split(
+    data: Dataset, settings: AuditFile, base: Path, work: Work, methods: list[MethodSpec]
+) -> tuple[Split, RequestNotes, LedgerState | None]:
+    if not settings.forget.ledger:
+        return *split_rows(data, settings, base), None
+    ledger = LedgerState.of(data, settings, base, work, methods[-1] if methods else None)
+    split, notes = split_rows(data, settings, base, ledger.asked(len(data.inputs)))
+    deleted = [each for each in notes.people if each.key not in ledger.asked_at]
+    return split, replace(notes, people=[*ledger.people, *deleted]), ledger
 
 
 def _check_models(setup: Setup, audit: AuditSettings) -> None:

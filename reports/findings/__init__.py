@@ -40,6 +40,7 @@ from reports.findings.external import (
 )
 from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor, RequestFacts
 from reports.findings.judged_file import Basis, JudgedFile, People
+from reports.findings.ledger import BeforeAfter, LedgerFacts
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -79,6 +80,7 @@ __all__ = [
     "Band",
     "Baseline",
     "Basis",
+    "BeforeAfter",
     "BoundCurve",
     "Capacity",
     "CapacityPoint",
@@ -105,6 +107,7 @@ __all__ = [
     "Interval",
     "JudgedFile",
     "LearnerSummary",
+    "LedgerFacts",
     "Match",
     "Measured",
     "Membership",

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from reports.findings.filing import AttemptLog
+from reports.findings.ledger import LedgerFacts
 from reports.findings.terms import (
     Part,
     ThreatModel,
@@ -110,3 +111,5 @@ class Provenance(Part):
     """The version of the rules that lead from the evidence to bounds and verdicts."""
     history: AttemptLog | None = None
     """Null where no log of attempts is kept."""
+    ledger: LedgerFacts | None = None
+    """Of a certificate that was issued under a ledger."""

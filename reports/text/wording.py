@@ -14,7 +14,7 @@ from reports.findings import (
     RequestSummary,
     Verdict,
 )
-from reports.text import formats, utility
+from reports.text import formats, ledger_wording, utility
 from reports.text.ranking import candidates, front, has_cause, is_control, ranks, why_unranked
 from reports.text.reasons import brief
 from reports.text.verdicts import VERDICTS
@@ -229,6 +229,8 @@ def premises(findings: AnyFindings) -> list[tuple[str, str]]:
     found = []
     if findings.provenance.procedure == 1:
         found.append(("Earlier rules.", EARLIER_RULES))
+    if findings.provenance.ledger:
+        found += ledger_wording.premises(findings.provenance.ledger)
     weights = findings.starting_weights
     if weights and weights.files:
         files = (f"{formats.quoted(n)} (SHA-256 {h[:12]}…)" for n, h in weights.files.items())

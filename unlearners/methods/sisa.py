@@ -72,6 +72,7 @@ class SISA(OwnTraining):
             PUBLIC,
             "The reference is sharded training on the retained records, not the learner's own.",
             "The model before unlearning, with its checkpoints, is not released.",
+            "Who asks does not depend on any released model; otherwise it is not exact.",
         )
         accountant = "exact: every checkpoint that saw a forgotten row is trained again"
         return Guarantee(0.0, 0.0, "empty_request", accountant, None, assumptions)

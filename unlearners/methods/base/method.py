@@ -40,6 +40,8 @@ class Method(Settings):
     """Of the task's and the learner's capabilities."""
     reads_model: ClassVar[bool] = True
     refits_scaler: ClassVar[bool] = True
+    budget_adds_up: ClassVar[bool] = True
+    """Whether each model that it releases from one training spends its ε anew."""
 
     reference: Reference = "empty_request"
     """Whether it is judged against retrained models that it has processed with an empty request,

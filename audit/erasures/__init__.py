@@ -1,0 +1,1 @@
+"""The ledger of requests for erasure, the models made since, and their certificates."""
