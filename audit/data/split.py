@@ -39,6 +39,8 @@ class Split:
     classes: tuple[int, ...]
     removed: Indices
     """Held-out rows that the request covers. They are neither validation nor test rows."""
+    deleted: Indices
+    """Rows of earlier deletions that are still in the table. They are on neither side."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,16 @@ def split_rows(
         "classes" if classes else "clients" if settings.forget.clients else "records"
     )
     rows = np.flatnonzero(validation), np.flatnonzero(test)
-    split = Split(train, forgotten, clients.codes, *rows, kind, classes, removed)
+    split = Split(
+        train,
+        forgotten,
+        clients.codes,
+        *rows,
+        kind,
+        classes,
+        removed,
+        np.flatnonzero(named.deleted),
+    )
     unlearnt = _only_held_out(data, named.rows, train, settings.forget)
     may_be_empty = settings.forget.already_erased or asked is not None
     if unlearnt and not (forgotten.any() or may_be_empty):
