@@ -56,8 +56,12 @@ def purge(report: Location | None = None) -> Purged:
                 path.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot delete {error.filename}: {error.strerror}") from error
-    remaining = sum(_is_plain(path) and path.stat().st_size > 0 for path in _everything())
-    return Purged(place(""), sum(size > 0 for size in sizes), sum(sizes), remaining)
+    return Purged(place(""), sum(size > 0 for size in sizes), sum(sizes), len(cached_files()))
+
+
+def cached_files() -> list[Path]:
+    """Of models or per-record outputs, from any data."""
+    return [path for path in _everything() if _is_plain(path) and path.stat().st_size]
 
 
 def _everything() -> list[Path]:

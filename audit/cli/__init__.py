@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from audit.cli import audits, external, models, plan, reports
+from audit.cli import audits, external, ledger, models, plan, reports
 
 app = typer.Typer(
     help="Check whether a machine-learning model has really forgotten data.",
@@ -16,6 +16,7 @@ app.add_typer(audits.commands)
 app.add_typer(external.commands)
 app.add_typer(plan.commands)
 app.add_typer(models.commands)
+app.add_typer(ledger.commands)
 app.add_typer(reports.commands)
 
 

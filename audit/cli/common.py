@@ -16,14 +16,15 @@ if TYPE_CHECKING:
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for the report and the findings.")]
 
 
-def show(findings: "AnyFindings", out: Path) -> None:
+def show(findings: "AnyFindings", out: Path | None) -> None:
     from rich.console import Console
 
     from reports.file_names import REPORT
     from reports.terminal import summary
 
     Console().print("", summary(findings), "")
-    typer.echo(f"Report: {out / REPORT}")
+    if out:
+        typer.echo(f"Report: {out / REPORT}")
 
 
 @contextmanager

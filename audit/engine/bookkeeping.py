@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from audit.designs.before_after import compare_releases
 from audit.erasures import store
-from audit.erasures.entries import Certified, Made
+from audit.erasures.entries import Certified, Made, logged_now
 from audit.model_files.folders import Folder, read_model
 from audit.planning.ledger_state import LedgerState
 from audit.planning.plan import Plan
@@ -53,10 +53,7 @@ def with_ledger(findings: F, plan: Plan, path: Path) -> F:
     present = [each for each in state.people if len(each.rows)]
     first = next((e for e in book.models() if e.model_sha256 == judged.model_sha256), None)
     facts = LedgerFacts(
-        head=book.chain.head,
-        entries=len(book),
         rechecked=sum(each.is_earlier for each in state.people),
-        in_table=len(present),
         returned=sum(
             any(ask.is_known and (ask.is_back or not ask.has_rows) for ask in asked[each.key])
             for each in present
@@ -110,7 +107,7 @@ def _of_model(
 ) -> dict[str, Any]:
     inside = content.files if isinstance(content, Folder) else {}
     return {
-        "logged": now(),
+        "logged": logged_now(),
         "exact_ids": state.exact,
         "sample": state.sample,
         "covers": len(state.book),

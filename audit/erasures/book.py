@@ -69,6 +69,11 @@ class Book:
     def __len__(self) -> int:
         return len(self.chain.entries)
 
+    @property
+    def exact(self) -> bool:
+        """How ids were compared at the last entry."""
+        return bool(self.chain.entries) and self.chain.entries[-1].exact_ids
+
     def people(self, exact: bool) -> dict[str, list[Ask]]:
         """Everyone who has asked and has not consented since, by their key."""
         standing = ((key, _standing(asks)) for key, asks in self._by_key[exact].items())
@@ -106,14 +111,23 @@ class Book:
 
         It is 0 for a file that the ledger does not know.
         """
-        models = [each for each in self.models() if sha256 in (each.model_sha256, *each.parts)]
-        if not (models or any(each.input_sha256 == sha256 for each in self.made.values())):
+        inputs = (each.input_sha256 for each in self.made.values())
+        if not (self._entries_of(sha256) or sha256 in inputs):
             return 0
-        since = max((each.covers for each in models if _is_trained_without(each)), default=0)
+        since = self.trained_at(sha256)
         return sum(
             all(ask.number > since for ask in asks) and any(ask.is_known for ask in asks)
-            for asks in self.people(self.chain.entries[-1].exact_ids).values()
+            for asks in self.people(self.exact).values()
         )
+
+    def trained_at(self, sha256: str) -> int:
+        """The last entry by which everyone who had asked is known to be left out of this model."""
+        entries = self._entries_of(sha256)
+        return max((each.covers for each in entries if _is_trained_without(each)), default=0)
+
+    def _entries_of(self, sha256: str) -> list[Made | Certified]:
+        models = *self.made.values(), *self.certificates.values()
+        return [each for each in models if sha256 in (each.model_sha256, *each.parts)]
 
     def _add_request(self, number: int, entry: Requested) -> None:
         self.requests[number], self.asks[number] = entry, []

@@ -20,12 +20,21 @@ class Alias(NamedTuple):
         return self.exact if exact else self.canonical
 
 
+def logged_now() -> datetime:
+    return datetime.now().astimezone().replace(microsecond=0)
+
+
 class _Entry(Part):
     logged: datetime
+    """With the offset of the machine's own time, in which deadlines run."""
     exact_ids: bool
     """Whether ids that differ in case or zeros counted as different people."""
     sample: list[str] = Field(default_factory=list)
     """The start of a few keyed hashes of the table's ids, by which to know that table again."""
+
+    @property
+    def day(self) -> date:
+        return self.logged.date()
 
 
 class Requested(_Entry):

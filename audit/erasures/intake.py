@@ -1,6 +1,5 @@
 """Turning a list of ids into entries: a request for erasure, or new consent."""
 
-from calendar import monthrange
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
@@ -10,7 +9,8 @@ from audit.data.ids import canonical_id
 from audit.data.people import People
 from audit.data.request import IdList, match_ids
 from audit.erasures.book import Book
-from audit.erasures.entries import Alias, Consented, Requested
+from audit.erasures.deadlines import due_date
+from audit.erasures.entries import Alias, Consented, Requested, logged_now
 from audit.erasures.matching import Table, alias_of
 from audit.storage.keyed_hash import keyer
 
@@ -29,12 +29,6 @@ class Letter:
     reference: str
     received: date
     ids: list[str]
-
-
-def due_date(received: date) -> date:
-    """The same day of the next month, or its last day if it has none such."""
-    year, month = divmod(received.year * 12 + received.month, 12)
-    return date(year, month + 1, min(received.day, monthrange(year, month + 1)[1]))
 
 
 def requests(letters: list[Letter], table: Table, book: Book, absent: bool) -> list[Requested]:
@@ -130,7 +124,7 @@ def _once(names: list[str], aliases: dict[str, list[Alias]], exact: bool) -> lis
 
 def _common(letter: Letter, table: Table, with_sample: bool) -> dict[str, Any]:
     return {
-        "logged": datetime.now(UTC).replace(microsecond=0),
+        "logged": logged_now(),
         "exact_ids": table.exact,
         "sample": table.sample if with_sample else [],
         "reference": letter.reference,

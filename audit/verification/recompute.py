@@ -16,6 +16,7 @@ from audit.verdicts.model_file import FileCase, judge_file
 from audit.verdicts.procedure import PROCEDURE, TOLERANCE
 from audit.verdicts.rank_test import placed
 from audit.verification.earlier_rules import Judged, under_todays_rules
+from audit.verification.register import check_register
 from audit.verification.unchecked import taken_as_recorded
 from reports.findings import (
     CONTROL,
@@ -151,4 +152,5 @@ _BY_KIND: dict[str, Callable[[Any, Attachments], Iterator[Check]]] = {
     "audit": _audit,
     "scores": _methods,
     "decoys": _decoys,
+    "register": check_register,
 }

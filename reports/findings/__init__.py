@@ -53,6 +53,7 @@ from reports.findings.method import (
     MethodFindings,
     SpeedUp,
 )
+from reports.findings.register import CertificateRecord, ConsentRecord, ModelRecord, Register, RequestRecord, RequestState
 from reports.findings.terms import (
     CONTROL,
     Cause,
@@ -66,7 +67,7 @@ from reports.findings.terms import (
 )
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings
+AnyFindings = Findings | ScoreFindings | DecoyFindings | Register
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -82,6 +83,7 @@ __all__ = [
     "Basis",
     "BeforeAfter",
     "BoundCurve",
+    "CertificateRecord", "ConsentRecord", "ModelRecord", "Register", "RequestRecord", "RequestState",
     "Capacity",
     "CapacityPoint",
     "Cause",

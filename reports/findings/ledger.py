@@ -21,15 +21,10 @@ class BeforeAfter(Part):
 
 
 class LedgerFacts(Part):
-    head: str
-    """The hash of the last entry before this certificate."""
-    entries: int
     rechecked: int
-    """People whom an earlier certificate had cleared."""
-    in_table: int
-    """People who have asked, and still have rows in the table."""
+    """Of the requested people, those whom an earlier certificate had cleared."""
     returned: int
-    """Those of them whose rows had been gone."""
+    """People whose rows had been erased, and are in the table again."""
     asked_since: int
     """People who asked after the ledger first recorded this very file."""
     in_a_row: int

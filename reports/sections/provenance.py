@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from hashlib import sha256
 
-from reports.findings import AnyFindings
+from reports.findings import AnyFindings, Provenance
 from reports.text import formats
 from reports.typesetting.document import Block, Cell, Code, Facts, Heading, Paragraph
 from reports.typesetting.fonts import drawable
@@ -15,15 +15,7 @@ def blocks(
     findings: AnyFindings, inputs: list[tuple[str, Cell]], attachments: Mapping[str, bytes]
 ) -> list[Block]:
     record = findings.provenance
-    rows: list[tuple[str, Cell]] = [
-        ("Created", formats.moment(record.created)),
-        ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
-        *inputs,
-        ("Plan", Code(record.plan_sha256)),
-        ("Code", Code(record.code_sha256)),
-        ("Typesetter", Code(typesetter_sha256())),
-        *((name, Code(sha256(content).hexdigest())) for name, content in attachments.items()),
-    ]
+    hashes = [*inputs, ("Plan", Code(record.plan_sha256))]
     checking = (
         "The command “unlearn-audit verify” takes this PDF alone, recomputes the bounds for the "
         f"request and the verdicts under procedure {record.procedure}, and lists what it cannot "
@@ -32,9 +24,22 @@ def blocks(
     )
     return [
         Heading("Provenance"),
-        Facts(rows),
+        Facts(rows(record, hashes, attachments)),
         Paragraph(_notes(findings, attachments)),
         Paragraph(checking, lead="How to verify."),
+    ]
+
+
+def rows(
+    record: Provenance, inputs: list[tuple[str, Cell]], attachments: Mapping[str, bytes]
+) -> list[tuple[str, Cell]]:
+    return [
+        ("Created", formats.moment(record.created)),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
+        *inputs,
+        ("Code", Code(record.code_sha256)),
+        ("Typesetter", Code(typesetter_sha256())),
+        *((name, Code(sha256(content).hexdigest())) for name, content in attachments.items()),
     ]
 
 

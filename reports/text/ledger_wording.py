@@ -12,6 +12,9 @@ def people(count: int) -> str:
 
 def premises(facts: LedgerFacts) -> list[tuple[str, str]]:
     found = []
+    if facts.rechecked:
+        text = f"The count includes {people(facts.rechecked)} served before, now checked again."
+        found.append(("Earlier requests.", text))
     if facts.returned:
         found.append(("Erased rows are back.", returned(facts.returned)))
     if facts.asked_since:

@@ -28,6 +28,7 @@ class NoisyFinetune(Noisy, FineTuning):
 
     description = "Clips the weights, takes noisy steps on the retained data, then fine-tunes."
     default_share = 1 / 3
+    budget_adds_up = False
     assumptions = (
         "Only the clipped parameters come from the old model; the scaler and BatchNorm's "
         "statistics are made anew from the retained records.",

@@ -35,6 +35,7 @@ class DPSGD(Budgeted):
     """
 
     description = "Trains with differential privacy, so that unlearning has nothing to do."
+    budget_adds_up = False
     assumptions = (
         PUBLIC,
         "The reference is trained with the same sampling rate, steps, noise and divisor.",
