@@ -81,7 +81,9 @@ def _check_heads(book: Book, heads: Sequence[str]) -> None:
     for given in heads:
         head = "".join(given.split()).lower().rstrip("…")
         if len(head) < _SHORTEST_HEAD:
-            faults.append(f"--head {given!r} is too short; give {_SHORTEST_HEAD} characters or more")
+            faults.append(
+                f"--head {given!r} is too short; give {_SHORTEST_HEAD} characters or more"
+            )
         elif not any(each.startswith(head) for each in book.chain.hashes):
             faults.append(
                 f"the ledger {book.path} never had the head {given!r:.70}. Unless that is mistyped, "

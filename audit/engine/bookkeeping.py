@@ -13,7 +13,6 @@ from audit.model_files.folders import Folder, read_model
 from audit.planning.ledger_state import LedgerState
 from audit.planning.plan import Plan
 from audit.storage.person_results import PersonResult, read_results
-from audit.verdicts.provenance import now
 from reports.findings import AnyFindings, LedgerFacts
 from unlearners import METHODS
 

@@ -41,6 +41,7 @@ def open_plan(
     """With `method`, the plan holds only that one and the control."""
     settings, base = open_settings(source)
     if method is not None:
+        work = work or Work("certify")
         own = {name: each for name, each in settings.methods.items() if name == name_of(method)}
         audit = settings.audit.model_copy(update={"methods": [method]})
         settings = settings.model_copy(update={"audit": audit, "methods": own})

@@ -1,7 +1,7 @@
 """Turning a list of ids into entries: a request for erasure, or new consent."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import Any
 
 from audit.common.errors import Faults, InputError, listed

@@ -171,16 +171,20 @@ def _setup(
     settings: AuditFile, find: CodeFinder, survey: Survey, work: Work, methods: list[MethodSpec]
 ) -> tuple[Setup, RequestNotes, LedgerState | None]:
     audit, faults = settings.audit, Faults()
-    data = read_source(settings.data, find.base, as_table=settings.learner.estimator is not None)
+    data = read_source(
+        settings.data, find.base, settings.learner.reads_table, settings.learner.fit is not None
+    )
+    split = None
     with faults.gathered():
         split, notes, ledger = _split(data, settings, find.base, work, methods)
         data, split = fitted(data, split)
     with faults.gathered():
-        learner = make_learner(settings.learner, data, find)
-        faults += [
-            f"learner: {fault}" for fault in learner.validation_errors(data.inputs.shape[1:])
-        ]
+        if learner := make_learner(settings.learner, data, find, split, work.action != "audit"):
+            errors = learner.validation_errors(data.inputs.shape[1:])
+            faults += [f"learner: {fault}" for fault in errors]
     faults.raise_any()
+    assert split
+    assert learner
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
         learner = learner.model_copy(update={"federated": federated})

@@ -132,7 +132,9 @@ def _facts(register: Register) -> list[tuple[str, Cell]]:
     if counts["withdrawn"]:
         rows.append(("Ended by consent", f"{counts['withdrawn']:,}, as declared"))
     for last in register.certificates[-1:]:
-        text = f"{last.verdict.capitalize()} on {last.logged}, for the file {last.model_sha256[:12]}"
+        text = (
+            f"{last.verdict.capitalize()} on {last.logged}, for the file {last.model_sha256[:12]}"
+        )
         rows.append(("Latest certificate", f"{text}: {_result(last)}"))
     return [*rows, ("Ledger’s head", Code(register.head))]
 
@@ -149,7 +151,9 @@ def _next_steps(register: Register) -> list[str]:
             f"retrain. That serves all open requests at once; the first is due on {waiting[0].due}."
         )
     elif register.certificates and register.certificates[-1].verdict == "inconclusive":
-        steps.append("The latest file is not shown to be free of those served; see its certificate.")
+        steps.append(
+            "The latest file is not shown to be free of those served; see its certificate."
+        )
     if register.in_table > register.returned:
         steps.append(
             f"At the last certificate the table had rows of {people(register.in_table)} whom the "
