@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from reports.findings import AnyFindings, DecoyFindings, Findings, Register, ScoreFindings
 from reports.sections import brief, glossary, inputs, limits, register
+from reports.sections.limits import Own
 from reports.text import external_wording
 from reports.typesetting.document import Block, Cell
 
@@ -23,7 +24,7 @@ class Kind(Generic[Subject]):
     """From the headlines to just before the limits."""
     brief: Callable[[Subject], list[Block]]
     """For the terminal. It too opens with the headlines."""
-    limits: Callable[[Subject], limits.Own] = lambda _: limits.Own({}, {})
+    limits: Callable[[Subject], Own] = lambda _: Own({}, {})
     inputs: Callable[[Subject], list[tuple[str, Cell]]] = lambda _: []
     glossary: Callable[[Subject], dict[str, str]] = lambda _: {}
     closing: Callable[[Subject, Mapping[str, bytes]], list[Block]] | None = None
