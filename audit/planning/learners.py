@@ -13,6 +13,7 @@ from audit.config.audit_file import validated
 from audit.config.settings import LearnerSettings
 from audit.data.dataset import Dataset
 from audit.data.split import Split
+from audit.planning import pretrained
 from audit.planning.fitters import FitFunction, Fitter, class_values, estimator_class, source_of
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.user_code.loading import CodeFinder, UserCode
@@ -138,7 +139,12 @@ def _uses(fitter: FitFunction | Fitter, library: str) -> bool:
     return fitter.code.path is None or library in fitter.code.snapshot.names
 
 
-_MAKERS = {"network": _network}
+def _pretrained(settings: LearnerSettings, data: Dataset, find: CodeFinder) -> BaseLearner:
+    _refuse_all_but(settings, "a pretrained network", *pretrained.KEYS)
+    return pretrained.make(settings, data, find)
+
+
+_MAKERS = {"pretrained": _pretrained, "network": _network}
 
 
 def _plain(value: object) -> object:

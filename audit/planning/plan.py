@@ -171,9 +171,9 @@ def _setup(
     settings: AuditFile, find: CodeFinder, survey: Survey, work: Work, methods: list[MethodSpec]
 ) -> tuple[Setup, RequestNotes, LedgerState | None]:
     audit, faults = settings.audit, Faults()
-    data = read_source(
-        settings.data, find.base, settings.learner.reads_table, settings.learner.fit is not None
-    )
+    stated = settings.learner
+    form = stated.reads_table, stated.fit is not None, stated.pretrained is not None
+    data = read_source(settings.data, find.base, *form)
     split = None
     with faults.gathered():
         split, notes, ledger = _split(data, settings, find.base, work, methods)
@@ -212,6 +212,10 @@ def _check_models(setup: Setup, audit: AuditSettings) -> None:
     classes, learner = setup.data.width, setup.learner
     if "gradients" not in learner.capabilities and audit.threat_model == "weights":
         raise InputError('audit.threat_model = "weights" needs a network; use "outputs"')
+    if "fine_tuned" in learner.capabilities and audit.threat_model == "weights":
+        raise InputError(
+            'audit.threat_model = "weights" needs learner.trainable = "head"; use "outputs"'
+        )
     if "gradients" in learner.capabilities and "stackable" not in learner.capabilities:
         code = UserCode(f"{learner.network}, on inputs of shape {setup.train.shape},", "")
         hint = left_out_hint(setup.data)
