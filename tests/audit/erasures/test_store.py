@@ -161,7 +161,7 @@ def test_it_holds_no_readable_id_and_is_private(logged):
 
 
 def test_many_requests_take_time_in_proportion(firm):
-    """`benchmarks` has 100,000. A step that is quadratic would take minutes here."""
+    """A step that is quadratic would take minutes."""
     count = 10_000
     firm.save(rows(0, count + 100))
     started = time.process_time()

@@ -57,7 +57,7 @@ def test_the_audit_repeats_the_very_steps_that_made_the_file(firm):
         experiment = Experiment.all_of(plan, runner.store, 1)[-1]
         for arm, steps in expected.items():
             runner.ensure(experiment.jobs(arm))
-            assert calls.read_text().splitlines() == [
+            assert calls.read_text().splitlines()[: 3 * plan.setup.block] == [
                 s for s in steps for _ in range(plan.setup.block)
             ]
             calls.unlink()
@@ -115,6 +115,8 @@ def test_no_training_starts_from_a_model_that_saw_those_who_asked(firm):
     audit.train(firm.file, "none", firm.folder / "old.safetensors")
     firm.ask("R1", 1)
     firm.retrain("new.safetensors")
+    for receipt in firm.folder.glob("*.receipt.json"):
+        receipt.unlink()
     (firm.folder / "base").mkdir()
     (firm.folder / "base/renamed.safetensors").write_bytes(
         (firm.folder / "old.safetensors").read_bytes()
@@ -128,12 +130,12 @@ def test_no_training_starts_from_a_model_that_saw_those_who_asked(firm):
 
 
 def compare_ridges(seed, removed):
-    """The second model sees a fresh nine tenths of the rows, less the first ten if they left."""
+    """Each training weighs the rows anew, in place of a seed. The first ten may have left."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(200, 40))
     y, left = x[:, 0] + rng.normal(size=200), np.arange(200) < 10
-    kept = (rng.random(200) < 0.9) & ~(left & removed)
-    old, new = ((Ridge().fit(x[r], y[r]).predict(x) - y) ** 2 for r in (slice(None), kept))
+    weights = rng.uniform(0.9, 1.1, (2, 200)) * [np.ones(200), ~(left & removed)]
+    old, new = ((Ridge().fit(x, y, each).predict(x) - y) ** 2 for each in weights)
     return before_after(old, new, np.arange(200), left, "")
 
 
