@@ -86,7 +86,7 @@ def _check_heads(book: Book, heads: Sequence[str]) -> None:
             )
         elif not any(each.startswith(head) for each in book.chain.hashes):
             faults.append(
-                f"the ledger {book.path} never had the head {given!r:.70}. Unless that is mistyped, "
-                "this file is an older copy or another ledger; restore the latest copy"
+                f"the ledger {book.path} never had the head {given!r:.70}. Unless that is "
+                "mistyped, this file is an older copy or another ledger; restore the latest copy"
             )
     faults.raise_any()

@@ -1,4 +1,4 @@
-"""The entries of a ledger, in format 1. They are stored, so a field may be added and none changed."""
+"""The entries of a ledger, in format 1. They are stored, so no field may change."""
 
 from datetime import date, datetime
 from typing import Annotated, Literal, NamedTuple

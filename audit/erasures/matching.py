@@ -80,8 +80,9 @@ class Table:
         if doubtful:
             raise InputError(
                 f"the table has the id {listed(doubtful, 20)}, which differs only in punctuation, "
-                "accents or zeros from one in the ledger. If that is the same person, log a request "
-                'for this spelling too. If not, set data.similar_ids = "different_people"'
+                "accents or zeros from one in the ledger. If that is the same person, log a "
+                "request for this spelling too. If not, set data.similar_ids = "
+                '"different_people"'
             )
         return [
             RequestedPerson(

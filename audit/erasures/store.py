@@ -52,7 +52,7 @@ def read(path: Path, may_be_new: bool = False) -> Chain:
         if may_be_new:
             return Chain([], [""])
         raise InputError(
-            f"there is no ledger at {path}; correct forget.ledger, or start it with request or train"
+            f"there is no ledger at {path}; correct forget.ledger, or log a first request"
         )
     with _transaction(path, "BEGIN") as database:
         return _checked(database, path, keyed)
@@ -166,7 +166,7 @@ def _witness_of(subject: Path | str, keyed: Keyer) -> Path:
 
 
 def _check_witness(path: Path, witness: Path, hashes: list[str]) -> None:
-    """An older copy of the whole file is sealed as well as today's. Only memory tells them apart."""
+    """An older copy of the file has a valid seal too. Only memory tells it from today's."""
     if not witness.exists():
         return
     try:

@@ -1,5 +1,6 @@
 """What a ledger means for one plan: who is to be forgotten, in which steps, and at what budget."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, exp
@@ -12,7 +13,7 @@ from audit.bounds.betting import runs_needed
 from audit.common import limits
 from audit.common.errors import Faults, InputError
 from audit.config.audit_file import ledger_path, validated
-from audit.config.settings import AuditFile, AuditSettings
+from audit.config.settings import AuditFile, AuditSettings, LearnerSettings
 from audit.data.dataset import Dataset
 from audit.data.request import Asked
 from audit.data.requested import RequestedPerson
@@ -80,7 +81,7 @@ class LedgerState:
         ]
 
     def asked(self, rows: int) -> Asked:
-        """A new model learns nobody who has asked. An old one never learnt those who had by then."""
+        """No training learns those who had asked by the time that it began."""
         since = self.descent.trained_at if self.descent else 0
         since = len(self.book) if self.work.action == "train" else since
         numbers = self._numbers(rows)
@@ -149,13 +150,16 @@ class LedgerState:
         total = {"epsilon": epsilon, "delta": delta, "accountant": accountant}
         return claim.model_copy(update=total) if epsilon or delta else claim
 
-    def check_starting_weights(self, named: dict[str, list[Path]], base: Path) -> None:
-        """`named` are the files and folders of weights, under the setting that names them."""
+    def check_starting_weights(self, learner: LearnerSettings, base: Path) -> None:
+        named = {"learner.starts_from": learner.starts_from}
+        if learner.pretrained and (base / Path(learner.pretrained).expanduser()).exists():
+            named["learner.pretrained"] = [Path(learner.pretrained)]
         faults = Faults()
         for key, names in named.items():
             for name in names:
                 hashes = [*DeclaredFiles.of([name], base).sha256.values()]
-                hashes.append(model_sha256(base / name.expanduser()))
+                with suppress(InputError):  # Such a folder is no model that we wrote or judged.
+                    hashes.append(model_sha256(base / name.expanduser()))
                 if count := max(map(self.book.may_have_seen, hashes)):
                     faults.append(
                         f"{key}: {name} is a model of this ledger whose training did not leave "

@@ -4,7 +4,7 @@ from reports.findings.terms import Part
 
 
 class BeforeAfter(Part):
-    """What an attacker gains from this model and the one before it. It is no part of any verdict."""
+    """What an attacker gains from this model and the one before it. It decides no verdict."""
 
     earlier_sha256: str
     people: int

@@ -29,8 +29,8 @@ _MEANINGS = {
     "them remembered.",
     "Due": "One calendar month after receipt, by Article 12(3) GDPR. No weekend, holiday or "
     "extension is added.",
-    "Proven, passed": "Proven: the file was shown to be made without the people, under the premises "
-    "that its certificate states. Passed: tests found no trace, which is no proof.",
+    "Proven, passed": "Proven: the file was shown to be made without the people, under the "
+    "premises that its certificate states. Passed: tests found no trace, which is no proof.",
     "Head": "A hash of all entries so far. Each certificate prints the head of its day, so a "
     "ledger that has lost entries no longer fits its certificates.",
 }

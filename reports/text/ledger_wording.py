@@ -53,7 +53,7 @@ def before_after(found: BeforeAfter) -> str:
     chance = "more than chance explains" if is_shown(found) else "which chance could explain"
     return (
         "Whoever holds both this model and the one before can compare them. Given one person who "
-        f"asked and one who did not, our attacker picked the right one {found.with_both:.0%} of the "
-        f"time, {chance}; with this model alone, {found.with_new_alone:.0%}; guessing gives 50%. "
-        "No way of unlearning prevents this, and it is no part of the verdict."
+        f"asked and one who did not, our attacker picked the right one {found.with_both:.0%} of "
+        f"the time, {chance}; with this model alone, {found.with_new_alone:.0%}; guessing gives "
+        "50%. No way of unlearning prevents this, and it is no part of the verdict."
     )

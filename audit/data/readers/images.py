@@ -14,7 +14,7 @@ from audit.config.settings import DataSettings
 from audit.data.dataset import Dataset
 from audit.data.examples import Examples, digests_of, row_numbers
 from audit.data.readers.arrays import from_arrays, joined
-from audit.data.readers.examples import list_folder, open_image
+from audit.data.readers.image_folders import list_folder, open_image
 
 
 def read_image_folders(train: Path, test: Path | None, settings: DataSettings) -> Dataset:

@@ -6,7 +6,6 @@ import sys
 import time
 from contextlib import closing
 from datetime import date
-from pathlib import Path
 
 import pytest
 
@@ -23,14 +22,15 @@ from audit.erasures import store
 from audit.erasures.entries import Requested, logged_now
 
 def entry(reference):
-    dates = {"received": date.today(), "due": date.today()}
+    dates = {"logged": logged_now(), "received": date.today(), "due": date.today()}
     people = [("a" * 64,) * 3] * 20
-    return Requested(logged=logged_now(), exact_ids=False, reference=reference, people=people, **dates)
+    return Requested(exact_ids=False, reference=reference, people=people, **dates)
 
 print("ready", flush=True)
 sys.stdin.readline()
 for _ in range(int(sys.argv[2])):
-    chain = store.append(Path(sys.argv[1]), lambda c: [entry(str(len(c.entries) + n)) for n in (0, 1)])
+    two = lambda chain: [entry(str(len(chain.entries) + n)) for n in (0, 1)]
+    chain = store.append(Path(sys.argv[1]), two)
     print(len(chain.entries), flush=True)
 """
 

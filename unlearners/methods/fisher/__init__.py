@@ -31,6 +31,19 @@ class Fisher(FineTuning):
     reset_classes: bool = True
     """Switch it off to see what the noise does alone."""
 
+    def validation_errors(
+        self, learner: BaseLearner, model: nn.Module, request: Request
+    ) -> list[str]:
+        errors = super().validation_errors(learner, model, request)
+        if self.reset_classes and request.classes:
+            last = output_layer(trace(model, request.retain))
+            if {len(each) for each in last.parameters()} != {request.retain.classes}:
+                errors.append(
+                    "it resets a class's row of the last layer, and this network has no such "
+                    "row; set reset_classes = false"
+                )
+        return errors
+
     def search_space(self, learner: BaseLearner) -> SearchSpace:
         return super().search_space(learner) | {"alpha": logarithmic(1e-8, 1e-3)}
 
