@@ -115,7 +115,7 @@ def _lots(data: Dataset, seed: int) -> Lots:
     names = data.ids.names if data.ids else []
     hashes = (blake2b(f"{seed} {canonical_id(name)}".encode(), digest_size=8) for name in names)
     numbers = np.frombuffer(b"".join(each.digest() for each in hashes), "<u4").reshape(-1, 2)
-    return (numbers / 2**32)[data.people].T
+    return np.asarray(numbers / 2**32)[data.people].T
 
 
 def _sides(
@@ -184,7 +184,7 @@ def _validation(data: Dataset, candidates: Mask, seed: int, lots: Lots | None) -
         return candidates & data.validation
     share = min(_VALIDATION_SHARE, _MOST_VALIDATION / max(1, int(candidates.sum())))
     if lots is not None:
-        return candidates & (lots[1] < share)
+        return candidates & np.less(lots[1], share)
     return candidates & _draw(data, share, stream(seed, "validation"), candidates)
 
 

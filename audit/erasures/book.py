@@ -126,7 +126,7 @@ class Book:
         return max((each.covers for each in entries if _is_trained_without(each)), default=0)
 
     def _entries_of(self, sha256: str) -> list[Made | Certified]:
-        models = *self.made.values(), *self.certificates.values()
+        models: list[Made | Certified] = [*self.made.values(), *self.certificates.values()]
         return [each for each in models if sha256 in (each.model_sha256, *each.parts)]
 
     def _add_request(self, number: int, entry: Requested) -> None:

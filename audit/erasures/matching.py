@@ -8,6 +8,7 @@ import numpy as np
 
 from audit.common.errors import InputError, listed
 from audit.config.settings import AuditFile
+from audit.data.categorical import Indices
 from audit.data.dataset import Dataset
 from audit.data.people import loose_id
 from audit.data.requested import NO_ROWS, RequestedPerson, id_key, rows_by_person
@@ -70,7 +71,7 @@ class Table:
         similar = {ask.alias.loose for asks in asked.values() for ask in asks}
         places = [place for place, key in enumerate(self._loose_keys) if key in similar]
         consented = {each.key(self.exact) for e in book.consents.values() for each in e.people}
-        found: dict[str, tuple[str, np.typing.NDArray[np.int64]]] = {}
+        found: dict[str, tuple[str, Indices]] = {}
         doubtful = []
         for name, rows in rows_by_person(self.data, np.isin(self.data.people, places)):
             if (key := id_key(name, self.exact, keyed)) in asked:
@@ -87,7 +88,8 @@ class Table:
         return [
             RequestedPerson(
                 key,
-                *found.get(key, (None, NO_ROWS)),
+                found[key][0] if key in found else None,
+                found[key][1] if key in found else NO_ROWS,
                 is_known=True,
                 is_earlier=all(ask.served_by is not None for ask in asks),
             )

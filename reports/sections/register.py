@@ -68,6 +68,7 @@ def blocks(register: Register) -> list[Block]:
     waiting = register.open
     closed = [each for each in register.requests if not each.waiting]
     steps = _next_steps(register)
+    advice: list[Block] = [Paragraph("", "What to do next.", introduces=True), Bullets(steps)]
     return [
         Callout(_headlines(register)),
         Paragraph(
@@ -75,7 +76,7 @@ def blocks(register: Register) -> list[Block]:
             "certificates that served them. It names no person."
         ),
         Facts(_facts(register)),
-        *([Paragraph("", "What to do next.", introduces=True), Bullets(steps)] if steps else []),
+        *(advice if steps else []),
         *_titled("Open requests", _requests(waiting[:_MOST_LISTED], len(waiting), "most urgent")),
         *_titled("Closed requests", _requests(closed[-_MOST_LISTED:], len(closed), "latest")),
         *_titled("Certificates", _certificates(register.certificates)),
