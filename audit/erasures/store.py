@@ -43,6 +43,12 @@ class Chain:
     def head(self) -> str:
         return self.hashes[-1]
 
+    def up_to(self, head: str) -> "Chain":
+        if head not in self.hashes:
+            raise InputError(f"forget.ledger never had the head {head}; give the ledger that did")
+        count = self.hashes.index(head)
+        return Chain(self.entries[:count], self.hashes[: count + 1])
+
 
 def read(path: Path, may_be_new: bool = False) -> Chain:
     """Every entry, once the whole chain is checked."""

@@ -39,6 +39,8 @@ class Work:
     action: Literal["train", "unlearn", "certify", "audit"] = "audit"
     model: Path | None = None
     """The one to unlearn from, or to judge."""
+    head: str | None = None
+    """Of the ledger as it was then, to repeat earlier work."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class LedgerState:
         cls, data: Dataset, settings: AuditFile, base: Path, work: Work, spec: MethodSpec | None
     ) -> Self:
         path, table = ledger_path(settings, base), Table(data, settings)
-        book = Book(path, store.read(path, may_be_new=work.action == "train"))
+        chain = store.read(path, may_be_new=work.action == "train")
+        book = Book(path, chain.up_to(work.head) if work.head else chain)
         sha256 = model_sha256(work.model) if work.model and work.model.exists() else None
         continues = spec and spec.method.reads_model and not spec.is_control
         descent = book.descent(sha256) if sha256 and continues else None
