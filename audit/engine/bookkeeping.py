@@ -72,7 +72,7 @@ def record_certificate(plan: Plan, findings: AnyFindings, path: Path) -> None:
     if not ((state := plan.ledger) and judged and judged.people and facts):
         return
     plan_sha256, asked = findings.provenance.plan_sha256, state.book.people(state.exact)
-    found = read_results(plan_sha256, judged.model_sha256, judged.people)
+    found = read_results(plan_sha256, judged.model_sha256, judged.people).results
     results = {each.key: found.get(each.key, "undecided") for each in state.people}
     usual: PersonResult = "cleared"
     if results:

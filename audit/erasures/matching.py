@@ -91,6 +91,7 @@ class Table:
                 found[key][0] if key in found else None,
                 found[key][1] if key in found else NO_ROWS,
                 is_known=True,
+                is_exact=self.exact,
                 is_earlier=all(ask.served_by is not None for ask in asks),
             )
             for key, asks in asked.items()
