@@ -167,3 +167,33 @@ def test_a_new_attack(monkeypatch):
     attack = run_python(blocks("attacks", "python")[0], **names)["ATTACK"]
     monkeypatch.setitem(ATTACKS, "largest", attack)
     assert score_pairs(logits(0, 16, 4), logits(1, 16))["largest"].shape == (16, 2)
+
+
+def made_up_adult(rng, rows):
+    cells = rng.integers(20, size=(rows, 14)).astype(object)
+    cells[:, [1, 3, 13]] = rng.choice(["North", "South", "?"], (rows, 3))
+    income = np.where(cells[:, 0] + rng.integers(8, size=rows) > 13, ">50K", "<=50K")
+    Path("adult.data").write_text(
+        "".join(", ".join(map(str, row)) + "\n" for row in np.c_[cells, income])
+    )
+
+
+def made_up_patients(rng, rows):
+    ignored = tomllib.loads(blocks("own-recipe", "toml")[1])["data"]["ignore"]
+    table = pd.DataFrame(rng.normal(size=(rows, len(ignored) + 2)), None, [*ignored, "age", "HNR"])
+    table = table.assign(subject=np.arange(rows) // 8, total_UPDRS=table.age + table.HNR**2)
+    table.to_csv("parkinsons_updrs.csv", index=False)
+
+
+@pytest.mark.parametrize(("place", "make"), [(0, made_up_adult), (1, made_up_patients)])
+def test_a_recipe_leads_to_a_certificate_for_its_own_file(place, make):
+    make(np.random.default_rng(0), 240)
+    Path("prod.py").write_text(blocks("own-recipe", "python")[place])
+    Path("audit.toml").write_text(blocks("own-recipe", "toml")[place])
+    run_python(Path("prod.py").read_text(), __name__="__main__")
+    run_commands(blocks("own-recipe", "sh")[place])
+    certificate = findings_in(Path("certificate")).certificate
+    assert (certificate.model_name, certificate.verdict) == (
+        ["model.json", "model.txt"][place],
+        "proven",
+    )

@@ -40,8 +40,10 @@ class Categorical:
     @classmethod
     def exact(cls, values: ArrayLike) -> "Categorical":
         """For ids, in which case and leading zeros may matter."""
-        codes, names = pd.factorize(pd.Series(np.asarray(values)).astype(str), sort=True)
-        return cls(codes.astype(np.int64), list(names))
+        is_text = isinstance(values, pd.Series) and isinstance(values.dtype, pd.StringDtype)
+        texts = pd.Series(values if is_text else np.asarray(values)).astype(str)
+        codes, names = pd.factorize(texts, sort=True)
+        return cls(codes.astype(np.int64), names.tolist())
 
     @classmethod
     def loose(cls, values: ArrayLike) -> "Categorical":

@@ -1,6 +1,7 @@
 """The user's code behind `learner.estimator` and `learner.fit`, and the table that it gets."""
 
 import io
+import warnings
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
@@ -104,8 +105,8 @@ class FitFunction:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Boosters print a line for every round."""
-    with redirect_stdout(io.StringIO()):
+    """Boosters print a line for every round, and each run would repeat a warning."""
+    with redirect_stdout(io.StringIO()), warnings.catch_warnings(record=True):
         yield
 
 

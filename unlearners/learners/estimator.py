@@ -49,9 +49,8 @@ class Source:
 
     def beside(self, rows: NDArray[np.int64], validation: bool) -> NDArray[np.int64]:
         """What a run gets with these rows."""
-        return np.setdiff1d(
-            np.r_[self.unsplit, self.validation] if validation else self.unsplit, rows
-        )
+        more = np.r_[self.unsplit, self.validation] if validation else self.unsplit
+        return np.sort(more[~np.isin(more, rows)])
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ class EstimatorLearner(BaseLearner):
                 seeds all stay. With None nothing is seeded, and `seed` keeps its default, or is 0.
         """
         assert self.source
-        rows, source = np.unique(rows), self.source
+        rows, source = np.flatnonzero(np.bincount(rows)), self.source
         (inputs, values), labels = source.read(rows), source.targets[rows]
         if source.merges_classes and self.classes is not None:
             values = pd.Series(self.classes[labels], name=values.name)

@@ -99,7 +99,7 @@ def _may_narrow(column: pd.Series, cells: pd.Series) -> bool:
     if column.dtype.kind in "ib":
         return False
     if column.dtype.kind == "f":
-        return bool((column % 1 == 0).all())
+        return bool((np.floor(column) == column).all())
     sample = cells[column.notna().to_numpy()].iloc[:_SAMPLE].to_frame()
     is_text = infer_dtype(column) == "string" and len(sample)
     return not is_text or infer_dtype(inferred(sample).iloc[:, 0]) != "string"

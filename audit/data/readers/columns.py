@@ -108,7 +108,7 @@ def numbers_in(
             numbers = text.mask(is_missing(column)).astype("float64[pyarrow]")
             return np.asarray(numbers.to_numpy(na_value=np.nan), np.float64)
     spellings = text[~is_missing(column)].drop_duplicates()
-    plain, readings = _plain(spellings), readings_of(spellings, decimal)
+    plain, readings = _plain(spellings), _readings(spellings, decimal)
     whole = [reading for reading in readings if reading.notna().all()]
     unclear = spellings[whole[0] != whole[1]] if len(whole) == 2 else spellings[:0]
     if len(unclear) and (column.attrs.get("separator") == ";" or unclear.str.contains(",").any()):
@@ -134,7 +134,15 @@ def has_local_numbers(text: pd.Series) -> bool:
     return bool(plain.str.fullmatch(_DIGITS).all() and plain.str.contains("[., ']").any())
 
 
-def readings_of(text: pd.Series, decimal: str | None = None) -> list[pd.Series]:
+def likeliest_numbers(text: pd.Series) -> pd.Series:
+    """For cells that have no setting to say. If both marks fit, theirs is the decimal mark."""
+    with suppress(ValueError):
+        return text.astype("float64[pyarrow]")
+    point, comma = _readings(text, None)
+    return max((comma, point) if text.str.contains(",").any() else (point,), key=pd.Series.count)
+
+
+def _readings(text: pd.Series, decimal: str | None) -> list[pd.Series]:
     """The numbers under each decimal mark that it may have, the point first. NaN is no number."""
     return [_read(_plain(text), mark) for mark in decimal or ".,"]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from audit.common.errors import InputError
 from audit.data.categorical import check_once, normalised
 from audit.data.readers.binary import is_parquet, read_parquet
-from audit.data.readers.columns import is_missing
+from audit.data.readers.columns import is_missing, likeliest_numbers
 from audit.data.readers.delimited import has_column, read_delimited
 
 
@@ -51,12 +51,10 @@ def texts(cells: pd.DataFrame, path: Path) -> NDArray[np.str_]:
 
 
 def numbers(cells: pd.DataFrame, path: Path) -> NDArray[np.float64]:
-    """[rows, columns], all finite. A comma is the decimal mark if no cell has a point."""
+    """[rows, columns], all finite."""
     flat = pd.Series(cells.to_numpy().ravel())
     if not pd.api.types.is_numeric_dtype(flat):
-        flat = flat.astype(str).str.replace("−", "-")
-        if not flat.str.contains(".", regex=False).any():
-            flat = flat.str.replace(",", ".")
+        flat = likeliest_numbers(flat.astype(str))
     found = pd.to_numeric(flat, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     remedy = (
         "is not a finite number; correct it, and drop no model for it. For predicted classes, "
