@@ -1,6 +1,6 @@
 """A data set as read, before it is split."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,10 +10,22 @@ from numpy.typing import NDArray
 
 from audit.common.hashing import digest
 from audit.data.categorical import Categorical, Indices
+from audit.data.examples import Examples
 from audit.data.readers.as_written import WrittenTable
 from audit.data.readers.columns import Cells
 from unlearners import Records
+from unlearners.learners.adapters import Signature
+from unlearners.records import LazyInputs
 from unlearners.tasks import TASKS, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Streamed(LazyInputs):
+    """Inputs that are not in memory, with what one pass over them found."""
+
+    content: Sequence[object]
+    """What `digest` would make of them as one array."""
+    fingerprints: NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -41,12 +53,23 @@ class Dataset:
     """What fitting left out, in words for a message."""
     source_sha256: str | None = None
     """The digest of the data as it was read, where fitting has changed it."""
+    examples: Examples | None = None
+    """Texts or images as a pretrained network reads them. `inputs` then holds row numbers."""
 
     task: Task = TASKS["classification"]
     written: WrittenTable | None = None
     """Beside `table`, where that comes from a file or a DataFrame: any of its rows, as read."""
     types: dict[Hashable, Any] = field(default_factory=dict)
     """Of the rows that stay, in each column of `table` that needs a wider one for the others."""
+    signature: Signature | None = None
+    """Where a row of `inputs` holds a network's several inputs, end to end."""
+    streamed: Streamed | None = None
+    """Where inputs are read as they are needed. `inputs` then has no columns."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one input."""
+        return self.streamed.shape if self.streamed else self.inputs.shape[1:]
 
     @property
     def classes(self) -> Categorical | None:
@@ -65,15 +88,19 @@ class Dataset:
     def records(
         self, rows: Indices, clients: Indices | None = None, device: str = "cpu"
     ) -> Records:
-        given = self.inputs[rows], self.targets[rows], self.width
-        return Records.of(*given, clients, device, self.task.name)
+        inputs = rows[:, None] if self.streamed else self.inputs[rows]
+        given = self.targets[rows], self.width, clients, device, self.task.name
+        return replace(Records.of(inputs, *given), source=self.streamed)
 
     def sha256(self) -> str:
         table = None
         if self.table is not None:
             types = self.table.dtypes.to_dict() | self.types
             table = [f"{name}: {kind}" for name, kind in types.items()], self.fingerprints()
-        return digest(self.inputs, self.targets, self.classes and self.classes.names, table)
+        inputs = self.examples.digests if self.examples else self.inputs
+        content = self.streamed.content if self.streamed else inputs
+        varies = ["random"] if self.streamed and self.streamed.is_random else []
+        return digest(content, self.targets, self.classes and self.classes.names, table, *varies)
 
     def as_table(self) -> "Dataset":
         rows = len(self.inputs)
@@ -82,7 +109,11 @@ class Dataset:
 
     def fingerprints(self) -> NDArray[np.uint64]:
         """Equal for rows with the same features and label."""
-        if self.table is None:
+        if self.examples:
+            features = pd.Series(self.examples.digests[:, 0])
+        elif self.streamed:
+            features = pd.Series(self.streamed.fingerprints)
+        elif self.table is None:
             rows = self.inputs.reshape(len(self.inputs), -1)
             features = pd.Series([hash(row.tobytes()) for row in rows])
         else:

@@ -10,19 +10,23 @@ from audit.common.errors import Faults, InputError, listed
 from audit.config.settings import DataSettings
 from audit.data.categorical import Categorical, check_once, check_size, normalised
 from audit.data.dataset import Dataset
+from audit.data.examples import row_numbers
 from audit.data.readers.as_written import WrittenTable, inferred
 from audit.data.readers.columns import Cells, encoded, is_missing
 from audit.data.readers.delimited import stripped
 from audit.data.readers.frames import read_frame, with_text_ids
 from audit.data.readers.labels import read_labels
+from audit.data.readers.named_inputs import from_columns
+from audit.data.readers.texts import read_texts
 from unlearners.tasks import TASKS
 
-Form = Literal["features", "tidied", "written"]
-"""Encoded for a network; as pandas reads it but for numbers that it leaves as text; or just so."""
+Form = Literal["features", "tidied", "written", "examples"]
+"""Encoded for a network; as pandas reads it but for numbers that it leaves as text; just so; or
+only the column of `data.text`."""
 
 _SIDES = {
     **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("validation", "valid", "val"), "validation"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
 
@@ -52,8 +56,11 @@ def read_table(
     others = [*(str(column.name) for column in roles.values()), *map(normalised, settings.ignore)]
     categorical = frozenset(map(normalised, settings.categorical))
     cells = Cells(table.drop(columns=others), path, settings.decimal, categorical)
-    kept = None
-    if form != "features":
+    kept, texts = None, None
+    if form == "examples":
+        as_written = written.set_axis(table.columns, axis=1).drop(columns=others)
+        texts = read_texts(as_written, path, settings)
+    elif form != "features":
         spelt = dict(zip(table.columns, written.columns, strict=True))
         label = spelt[roles["label"].name]
         features = [spelt[name] for name in cells.table.columns]
@@ -69,9 +76,14 @@ def read_table(
             frozenset([*tidied, label]),
             frozenset(codes),
         )
+    unread = row_numbers(len(table)) if texts else np.empty((len(table), 0), np.float32)
+    if settings.inputs:
+        inputs, signature = from_columns(table, path, settings)
+    else:
+        inputs, signature = encoded(cells) if form == "features" else unread, None
     return Dataset(
         path.name,
-        np.empty((len(table), 0), np.float32) if kept else encoded(cells),
+        inputs,
         read_labels(roles["label"], f"{path}, column {settings.label!r},", settings),
         Categorical.exact(roles["id"]) if "id" in roles else None,
         Categorical.loose(roles["client"]) if "client" in roles else None,
@@ -79,8 +91,10 @@ def read_table(
         kept.read(np.arange(len(table)))[0] if kept else None,
         groups,
         validation,
-        None if kept else cells,
+        cells if form == "features" and not signature else None,
+        examples=texts,
         written=kept,
+        signature=signature,
     )
 
 
