@@ -130,7 +130,8 @@ class EstimatorLearner(BaseLearner):
         rows, source = np.flatnonzero(np.bincount(rows)), self.source
         (inputs, values), labels = source.read(rows), source.targets[rows]
         if source.merges_classes and self.classes is not None:
-            values = pd.Series(self.classes[labels], name=values.name)
+            merged = pd.Series(self.classes[labels], name=values.name)
+            values = merged if labels.min() >= 0 else merged.where(labels >= 0, values)
         with seeded_once(seed):
             return self._fitted(inputs, values, rows, labels, source.sides[rows], seed)
 
@@ -177,6 +178,7 @@ class EstimatorLearner(BaseLearner):
     def wrap(self, returned: object, model: nn.Module) -> nn.Module:
         if returned is None:
             return model
+        _check_encoders(returned, self.table)
         return Fitted(self._checked(returned), self.table, self.classes, self.retained_classes)
 
     def _checked(self, model: object) -> object:
@@ -190,6 +192,23 @@ class EstimatorLearner(BaseLearner):
         elif not (booster or hasattr(model, "classes_")):
             raise Unusable(f"{name} is no fitted scikit-learn classifier, nor a booster")
         return model
+
+
+def _check_encoders(model: object, table: pd.DataFrame) -> None:
+    """One that knows a column as text would take every number in it for a new category."""
+    first = getattr(model, "best_estimator_", model)
+    while hasattr(first, "named_steps"):
+        first = first.steps[0][1]
+    steps = [step for _, step, _ in getattr(first, "transformers_", ())] or [first]
+    for step in (each.steps[0][1] if hasattr(each, "named_steps") else each for each in steps):
+        known = getattr(step, "feature_names_in_", ()), getattr(step, "categories_", ())
+        for name, values in zip(*known, strict=False):
+            if name in table and table[name].dtype.kind in "iuf" and isinstance(values[0], str):
+                raise Unusable(
+                    f"the model knows column {name!r} as text, such as {values[0]!r}, and it was "
+                    "read as numbers; list it in data.categorical, or read the table your own "
+                    'way in data.source = "file.py:load"'
+                )
 
 
 def _some_people(people: NDArray[np.int64], among: NDArray[np.bool_]) -> NDArray[np.bool_]:

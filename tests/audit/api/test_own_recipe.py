@@ -276,6 +276,16 @@ def test_a_stale_encoder_with_a_postcode_is_found(table, tmp_path):
     assert contents(path, setup).stored_rows == 1
 
 
+def test_codes_with_a_mark_for_gaps_must_be_declared(table, tmp_path):
+    table = table.assign(city=np.resize(["1", "2", "?"], len(table)))
+    table.to_csv("data.csv", index=False)
+    skops.io.dump(pipeline().fit(table[FEATURES], table.y), path := tmp_path / "model.skops")
+    with pytest.raises(InputError, match=r"'city' as text.*data\.categorical"):
+        loaded(path, setup_of({"estimator": pipeline}))
+    setup = setup_of({"estimator": pipeline}, categorical="city")
+    assert accuracy(loaded(path, setup), setup) > 0.6
+
+
 def test_a_model_that_reads_another_column_is_refused_by_name(table, tmp_path):
     plan, path = plan_of({"fit": xgboost_booster}), tmp_path / "model.json"
     setup = plan.setup
