@@ -196,7 +196,7 @@ class EstimatorLearner(BaseLearner):
 
 def _check_encoders(model: object, table: pd.DataFrame) -> None:
     """One that knows a column as text would take every number in it for a new category."""
-    first = getattr(model, "best_estimator_", model)
+    first: Any = getattr(model, "best_estimator_", model)
     while hasattr(first, "named_steps"):
         first = first.steps[0][1]
     steps = [step for _, step, _ in getattr(first, "transformers_", ())] or [first]

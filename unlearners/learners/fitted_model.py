@@ -174,7 +174,7 @@ def _selected(
     return pd.DataFrame(columns, table.index)
 
 
-def _dropped(estimator: Any) -> set[str]:
+def _dropped(estimator: Any) -> set[Any]:
     """Columns that were in the frame when it was fitted, and that its first step never reads."""
     first = getattr(estimator, "best_estimator_", estimator)
     if hasattr(first, "named_steps"):

@@ -165,7 +165,7 @@ def _read_plain(
         return None
     if len(found) != body.count("\n") + (not body.endswith("\n")):
         return None
-    table = found.to_pandas().set_axis(pd.RangeIndex(start, start + len(found)))
+    table: pd.DataFrame = found.to_pandas().set_axis(pd.RangeIndex(start, start + len(found)))
     return table.drop(index=_made_of(table, [""]).index).set_axis(names, axis=1)
 
 

@@ -145,8 +145,8 @@ def test_a_split_can_name_the_validation_rows():
     assert split.test.tolist() == list(range(23, 120, 4))
     with pytest.raises(InputError, match="no test row is left"):
         setup_of(table.replace("test", "val"), {"ids": ["p000"]})
-    with pytest.raises(InputError, match='\'dev\' is not "train", "validation" or "test"'):
-        setup_of(table.replace("val", "dev"), {"ids": ["p000"]})
+    with pytest.raises(InputError, match='\'tuning\' is not "train", "validation" or "test"'):
+        setup_of(table.replace("val", "tuning"), {"ids": ["p000"]})
 
 
 def test_a_proof_is_refused_to_a_model_that_a_requester_scaled(tmp_path):
