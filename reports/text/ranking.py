@@ -69,7 +69,7 @@ def why_unranked(method: MethodFindings) -> str | None:
     if method.stopped_early:
         return "stopped early"
     if has_cause(method, "accuracy_loss"):
-        return "lost accuracy"
+        return "lost accuracy" if method.accuracy else "predicts worse"
     has_place = method.memory_distance or method.verdict in SUPPORTED
     return None if has_place else "no distance"
 
