@@ -76,11 +76,13 @@ def _memory(span: Interval | None) -> str:
 def row(found: dict) -> list[str]:
     tuned, default = (MethodFindings.model_validate(found[k]) for k in ("tuned", "default"))
     upper = "" if tuned.epsilon_proven is None else f" to {wording.proven(tuned)}"
+    causes = ", ".join(each.cause for each in tuned.reasons)
+    why = f" (`{causes}`)" if tuned.verdict == "inconclusive" else ""
     cost = tuned.tuning.best.cost
     return [
         f"`{tuned.name}`",
         tuning.settings(tuned.tuning),
-        f"{tuned.verdict}; {formats.lower(tuned.epsilon_lower)}{upper}",
+        f"{tuned.verdict}{why}; {formats.lower(tuned.epsilon_lower)}{upper}",
         _memory(tuned.memory_distance),
         f"{default.verdict}; {_memory(default.memory_distance)}",
         formats.percent(tuned.gated_utility.value),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import takewhile
+from typing import Any
 
 from reports.file_names import DECLARED
 from reports.findings import AnyFindings, Declaration
@@ -38,18 +39,22 @@ def render_pdf(findings: AnyFindings, attachments: Mapping[str, bytes]) -> bytes
     document = Document(
         title=kind.title,
         subtitle=kind.subtitle,
-        identifier=f"Audit plan {findings.provenance.plan_sha256[:12]}",
+        identifier=f"{kind.identifier} {findings.provenance.plan_sha256[:12]}",
         created=findings.provenance.created,
-        footer=f"A technical test of {kind.subject}. It is no legal finding.",
-        blocks=[
-            *blocks,
-            *limits.blocks(findings, kind.limits(findings)),
-            *provenance.blocks(findings, kind.inputs(findings), attachments),
-            *attempts.blocks(findings.provenance),
-            *glossary.blocks(kind.glossary(findings)),
-        ],
+        footer=kind.footer.format(kind.subject),
+        blocks=[*blocks, *(kind.closing or _closing)(findings, attachments)],
     )
     return typeset(document, attachments)
+
+
+def _closing(findings: Any, attachments: Mapping[str, bytes]) -> list[Block]:
+    kind = kind_of(findings)
+    return [
+        *limits.blocks(findings, kind.limits(findings)),
+        *provenance.blocks(findings, kind.inputs(findings), attachments),
+        *attempts.blocks(findings.provenance),
+        *glossary.blocks(kind.glossary(findings)),
+    ]
 
 
 def page_one(findings: AnyFindings) -> list[Block]:

@@ -7,7 +7,8 @@ import typer
 
 import audit
 from audit.cli.audits import Cluster, File, Workers, show_with_cache
-from audit.cli.common import Out, plain_errors
+from audit.cli.common import Out, plain_errors, show
+from audit.cli.ledger import say_what_is_kept
 
 commands = typer.Typer()
 
@@ -66,6 +67,10 @@ def certify(
             file, method, model, out, workers=workers, cluster=cluster, progress=True, tuned=tuned
         )
     show_with_cache(findings, out)
+    if findings.provenance.ledger:
+        with plain_errors():
+            show(audit.ledger(file), None)
+            say_what_is_kept(file)
     raise typer.Exit(_EXIT_STATUS[findings.certificate.verdict] if findings.certificate else 1)
 
 

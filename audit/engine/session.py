@@ -1,19 +1,20 @@
 """What every public function starts with: a plan from the user's settings, and workers for it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from audit.common.errors import InputError
 from audit.common.files import Location
 from audit.common.hashing import digest
-from audit.config.audit_file import read_audit_file, validated
+from audit.config.audit_file import Source, open_settings
 from audit.config.settings import AuditFile
 from audit.execution.progress import bars
 from audit.execution.scheduler import Runner, Store, running
 from audit.jobs.environment import Machine
+from audit.planning.ledger_state import Work
 from audit.planning.methods import name_of
 from audit.planning.plan import Plan, make_plan
 from audit.storage import attempt_log
@@ -24,9 +25,6 @@ from reports.file_names import TUNED
 
 if TYPE_CHECKING:
     from audit.execution.ray.connection import Cluster
-
-Source = Location | Mapping[str, Any] | AuditFile
-"""An audit file, or its content, whose paths are then relative to the working folder."""
 
 
 def open_cluster(address: str | None) -> AbstractContextManager["Cluster | None"]:
@@ -43,22 +41,20 @@ def open_plan(
     source: Source,
     method: object = None,
     cluster: "Cluster | None" = None,
+    work: Work | None = None,
     tuned: Location | None = None,
 ) -> Plan:
     """With `method`, the plan holds only that one and the control, at any `tuned` settings."""
-    if isinstance(source, Mapping):
-        source = validated(AuditFile, source)
-    if isinstance(source, AuditFile):
-        settings, base = source, Path.cwd()
-    else:
-        settings, base = read_audit_file(Path(source)), Path(source).parent
+    settings, base = open_settings(source)
     survey = cluster.machine if cluster else Machine.here
     if method is None:
-        return make_plan(settings, base, survey)
+        return make_plan(settings, base, survey, work)
     name = name_of(method)
     settings = _narrowed(settings, method)
     chosen = TunedFile.read(Path(tuned), name) if tuned else None
-    plan = make_plan(chosen.laid_over(settings) if chosen else settings, base, survey, True)
+    plan = make_plan(
+        chosen.laid_over(settings) if chosen else settings, base, survey, work or Work("certify")
+    )
     if plan.searches:
         raise InputError(
             f"audit.tune leaves the settings of {name} to run; give the {TUNED} that it wrote as "

@@ -50,7 +50,7 @@ class Result:
     most_separation: float = inf
     """The estimate and one standard error, as a multiple of what the audit would detect."""
     memory: Interval | None = None
-    """On the first request."""
+    """On the request where its upper end is highest."""
 
 
 @dataclass(frozen=True)
@@ -154,13 +154,14 @@ class Bench:
         outcome: Outcome = "clean" if most <= 1 else "unclear"
         confidence = self.plan.criteria.confidence
         distances = [memory_distance(**vars(each), confidence=confidence) for each in requests]
-        known = [each.value for each in distances if each]
+        known = [each for each in distances if each]
         figures = {
             "outcome": "remembers" if self._is_detected(found) else outcome,
             "separation": max(each.value for each in found),
-            "memory_distance": float(np.mean(known)) if known else None,
+            "memory_distance": float(np.mean([each.value for each in known])) if known else None,
         }
-        return Result(trial.model_copy(update=figures), most, distances[0])
+        worst = max(known, key=lambda each: each.high, default=None)
+        return Result(trial.model_copy(update=figures), most, worst)
 
     def _is_detected(self, found: Sequence[Separation]) -> bool:
         return any(each.value - 2 * each.error > self.edge for each in found)

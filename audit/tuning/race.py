@@ -39,6 +39,8 @@ def tune(plan: Plan, results: Results) -> Design[Plan]:
 
 def _planned(plan: Plan, search: Search, tuning: Tuning) -> PlannedMethod:
     planned = PlannedMethod.of(search.at(tuning.best.settings), plan.setup, plan.criteria)
+    if plan.ledger:
+        planned = replace(planned, claim=plan.ledger.summed(planned.claim, planned.spec))
     return replace(planned.as_tuned() if tuning.best.settings else planned, tuning=tuning)
 
 
@@ -91,7 +93,7 @@ def score(result: Result) -> float:
     """Less is better. Outcomes come in order, and each is graded by what it lacks."""
     trial = result.trial
     cost, loss = trial.cost or 0, trial.utility_loss or 0
-    memory = trial.separation if trial.memory_distance is None else trial.memory_distance
+    memory = result.memory.high if result.memory else trial.separation
     place, grade = {
         "proven": (0, cost + loss),
         "clean": (0, cost + result.most_separation),

@@ -48,6 +48,7 @@ from reports.findings.external import (
 )
 from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor, RequestFacts
 from reports.findings.judged_file import Basis, JudgedFile, People
+from reports.findings.ledger import BeforeAfter, LedgerFacts
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -59,6 +60,14 @@ from reports.findings.method import (
     Cost,
     MethodFindings,
     SpeedUp,
+)
+from reports.findings.register import (
+    CertificateRecord,
+    ConsentRecord,
+    ModelRecord,
+    Register,
+    RequestRecord,
+    RequestState,
 )
 from reports.findings.terms import (
     CONTROL,
@@ -74,7 +83,7 @@ from reports.findings.terms import (
 from reports.findings.tuning import DecoyTrial, Outcome, Trial, Tuning
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings
+AnyFindings = Findings | ScoreFindings | DecoyFindings | Register
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -88,17 +97,20 @@ __all__ = [
     "Band",
     "Baseline",
     "Basis",
+    "BeforeAfter",
     "BoundCurve",
     "Capacity",
     "CapacityPoint",
     "Cause",
     "Certificate",
+    "CertificateRecord",
     "Channels",
     "Checkpoint",
     "Claim",
     "CoinAudit",
     "CoinCriteria",
     "CoinEvidence",
+    "ConsentRecord",
     "Cost",
     "Criteria",
     "CurvePoint",
@@ -115,11 +127,13 @@ __all__ = [
     "Interval",
     "JudgedFile",
     "LearnerSummary",
+    "LedgerFacts",
     "Match",
     "Measured",
     "Membership",
     "MethodFindings",
     "Metric",
+    "ModelRecord",
     "Outcome",
     "Part",
     "People",
@@ -131,7 +145,10 @@ __all__ = [
     "Reason",
     "ReceiptStatus",
     "Reference",
+    "Register",
     "RequestFacts",
+    "RequestRecord",
+    "RequestState",
     "RequestSummary",
     "ScoreFindings",
     "ScoreKind",

@@ -111,8 +111,10 @@ def _comparison(findings: Findings) -> Table:
     rows: list[list[Cell]] = [
         [
             Name(method.name + ("*" if method.name in best else "")),
-            wording.memory_distance(method),
-            formats.estimate(method.distance.value) if method.distance else formats.ABSENT,
+            *(
+                formats.estimate(each.value) if each else formats.ABSENT
+                for each in (method.memory_distance, method.distance)
+            ),
             utility.gated(task, method.gated_utility),
             formats.measurement(method.cost.seconds),
             str(ranks(findings).get(method.name, formats.ABSENT)),

@@ -51,8 +51,8 @@ def _choices(findings: Findings) -> Table:
             tuning.settings(found),
             tuning.OUTCOMES[found.best.outcome],
             Badge(method.verdict),
-            tuning.share(method, findings),
             tuning.on_decoys(found),
+            tuning.share(method, findings),
         ]
         for method, found in tuning.tuned(findings)
     ]
@@ -61,8 +61,8 @@ def _choices(findings: Findings) -> Table:
         Column("Chosen settings", 2.4, "left"),
         Column("On stand-ins", 1.5, "left"),
         Column("In the audit", None, "left"),
-        Column("Time", 0.6),
-        Column("On decoys", 2, "left"),
+        Column("On decoys", 1.7, "left"),
+        Column("Time", 0.7),
     ]
     note = (
         "Time is a share of retraining’s. Decoys are mislabelled rows, which a model can fit only "

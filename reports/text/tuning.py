@@ -23,7 +23,7 @@ def tuned(findings: Findings) -> list[tuple[MethodFindings, Tuning]]:
 def settings(tuning: Tuning) -> str:
     if tuning.no_trace:
         return "as given: the stand-ins left too faint a trace to tune by"
-    return ", ".join(f"{k} = {_value(v)}" for k, v in tuning.best.settings.items()) or "as given"
+    return ", ".join(f"{k}={_value(v)}" for k, v in tuning.best.settings.items()) or "as given"
 
 
 def _value(value: JsonValue) -> str:

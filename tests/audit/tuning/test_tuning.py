@@ -18,6 +18,7 @@ from tests.audit.material import by_name, cached_files, findings_in, plan_of, sm
 from unlearners import METHODS, Learner
 from unlearners.methods.base.search_space import Range
 
+LOGISTIC = {"methods": {"newton": {"network": "logistic"}}}
 OWN = """
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
@@ -68,9 +69,6 @@ def test_only_retained_and_validation_rows_have_a_say():
     assert [len(each["trials"]) for each in found] == [3, 3]
     assert with_noise([*range(20), *range(260, 300)]) == found
     assert with_noise([20, 21]) != found
-
-
-LOGISTIC = {"methods": {"newton": {"network": "logistic"}}}
 
 
 def test_no_trial_draws_from_a_stream_of_the_audit(cache, monkeypatch):
