@@ -19,6 +19,7 @@ from audit.execution.progress import bars
 from audit.execution.scheduler import Store, running, worker_count
 from audit.jobs.context import Setup
 from audit.planning.plan import Plan
+from audit.planning.resources import Resources, checked_resources
 from audit.storage.cache import Cache
 from audit.storage.files import temporary
 from reports.findings import Criteria, RequestSummary
@@ -39,6 +40,7 @@ class Forecast:
     method_seconds: dict[str, float]
     """The most that each method adds to the audit, on these workers; the control's is shared."""
     workers: int
+    resources: Resources
     epsilon_ceiling: float
     trace: Literal["clear", "faint", "not measured"]
     """Whether the models before unlearning exceeded the tolerance in `trace_runs` runs."""
@@ -60,6 +62,7 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
     """
     chosen = open_plan(settings)
     criteria, count = chosen.criteria, worker_count(chosen.setup, workers)
+    resources = checked_resources(chosen, count)
     per_run, retraining = _pilot(chosen)
     runs = min(
         criteria.runs, 2 * runs_needed(criteria.epsilon, criteria.delta, criteria.confidence)
@@ -73,6 +76,7 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
         retraining_seconds=retraining,
         method_seconds={name: each * criteria.runs / count for name, each in per_run.items()},
         workers=count,
+        resources=resources,
         epsilon_ceiling=ceiling(criteria.runs, criteria.delta, criteria.confidence),
         trace=_trace(chosen, runs, workers) if looks else "not measured",
         trace_runs=runs,

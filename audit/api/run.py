@@ -6,6 +6,8 @@ from audit.common.files import Location, prepare
 from audit.designs.design import follow
 from audit.engine.comparison import compare
 from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
+from audit.execution.scheduler import worker_count
+from audit.planning.resources import checked_resources
 from audit.publishing import output_folder
 from reports.findings import Findings
 
@@ -37,6 +39,7 @@ def run(
     with open_cluster(cluster) as nodes:
         plan = open_plan(settings, cluster=nodes)
         plan.require_rows("an audit of methods")
+        checked_resources(plan, worker_count(plan.setup, workers))
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
             attempt = log_attempt(plan)

@@ -63,6 +63,10 @@ def _cost(forecast: "Forecast") -> Iterator[str]:
     for name, each in seconds.items():
         what = "the original and retrained models" if name == "none" else name
         yield f"  {_duration(each):>8}  {what}"
+    yield (
+        f"That takes roughly {formats.gigabytes(forecast.resources.memory)} of memory, and up to "
+        f"{formats.gigabytes(forecast.resources.disk)} of disk."
+    )
 
 
 def _prospects(forecast: "Forecast") -> Iterator[str]:

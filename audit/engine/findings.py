@@ -51,6 +51,7 @@ def assemble(
             classes=len(setup.data.classes.names) if setup.data.classes else None,
             train_rows=len(setup.split.train),
             test_rows=len(setup.split.test),
+            guess=setup.task.guess(setup.evaluation.test, setup.request.retain),
         ),
         request=request_summary(plan),
         learner=LearnerSummary(

@@ -164,6 +164,8 @@ def _setup(
     if learner.federated and data.clients:
         federated = learner.federated.model_copy(update={"clients": len(set(split.clients))})
         learner = learner.model_copy(update={"federated": federated})
+    if "batch_size" not in stated.model_fields_set:
+        learner = learner.sized_for(split.clients[~split.forgotten])
     machine = survey(audit.device if "gradients" in learner.capabilities else "cpu")
     decoys = audit.coins.decoys if audit.coins else None
     setup = Setup(data, split, learner, audit.seed, machine, decoys, tuple(find.found))

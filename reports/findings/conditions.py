@@ -52,6 +52,8 @@ class DataSummary(Part):
     """Null where the targets are no classes."""
     train_rows: int
     test_rows: int
+    guess: float | None = None
+    """The task's gate for answers that ignore the input. Null under procedure 1."""
 
 
 class RequestSummary(Part):

@@ -87,6 +87,10 @@ def significant(value: float) -> str:
     return estimate(value, significant_places(value))
 
 
+def gigabytes(count: int) -> str:
+    return f"{max(count / 1e9, 0.1):,.1f} GB"
+
+
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

@@ -14,7 +14,7 @@ from reports.findings import (
     RequestSummary,
     Verdict,
 )
-from reports.text import formats, utility
+from reports.text import formats, guessing, utility
 from reports.text.ranking import (
     SUPPORTED,
     candidates,
@@ -242,6 +242,8 @@ def premises(findings: AnyFindings) -> list[tuple[str, str]]:
     found = []
     if findings.provenance.procedure == 1:
         found.append(("Earlier rules.", EARLIER_RULES))
+    if isinstance(findings, Findings) and (remark := guessing.barely_better(findings)):
+        found.append(("Barely better than guessing.", remark))
     weights = findings.starting_weights
     if weights and weights.files:
         files = (f"{formats.quoted(n)} (SHA-256 {h[:12]}…)" for n, h in weights.files.items())

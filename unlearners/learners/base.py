@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
@@ -87,6 +88,16 @@ class BaseLearner(Recipe):
         federated = self.federated and self.federated.model_copy(update={"rounds": length})
         changes = {"epochs": length, "federated": federated, "learning_rate": learning_rate}
         return self.model_copy(update=changes)
+
+    def batch_size_for(self, rows: int) -> int:
+        """The default, where a typical holder of records has so many."""
+        return self.batch_size
+
+    def sized_for(self, clients: NDArray[np.int64]) -> Self:
+        """With the default batch size for records that these clients hold, one for each record."""
+        shares = np.unique(clients, return_counts=True)[1] if self.federated else [len(clients)]
+        size = self.batch_size_for(int(np.median(shares)) if len(clients) else 0)
+        return self.model_copy(update={"batch_size": size})
 
     def validation_errors(self, shape: tuple[int, ...]) -> list[str]:
         """Why this learner cannot train on inputs of that shape."""

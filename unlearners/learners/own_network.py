@@ -100,6 +100,9 @@ class OwnLearner(Learner):
             errors.append("scale = true needs one input of floats; scale within the network")
         return errors
 
+    def batch_size_for(self, rows: int) -> int:
+        return self.batch_size if self.loop else super().batch_size_for(rows)
+
     def recipe(self) -> dict[str, Any]:
         settings = {"batch_size": self.batch_size} if self.loop else super().recipe()
         hidden = "code", "signature"

@@ -20,6 +20,9 @@ from unlearners.training.phase import Phase
 from unlearners.training.trainer import Layout, gpu_bytes_of
 from unlearners.training.weights import Weights
 
+_FEWEST_BATCHES = 8
+"""In one pass."""
+
 
 class Learner(BaseLearner):
     """`network` names one of `NETWORKS`; the other settings are those of `Recipe`."""
@@ -49,6 +52,15 @@ class Learner(BaseLearner):
         if self.augment and not side:
             errors.append(f"augment = true needs images, and the data has {found}")
         return errors
+
+    def batch_size_for(self, rows: int) -> int:
+        """Few steps leave a federation or a convolutional network half trained."""
+        is_convolutional = self.network in NETWORKS and NETWORKS[self.network].smallest_image
+        least = 4 if self.federated else 16 if is_convolutional else self.batch_size
+        size = self.batch_size
+        while size > least and rows < _FEWEST_BATCHES * size:
+            size //= 2
+        return size
 
     def build(self, records: Records, rng: np.random.Generator) -> nn.Module:
         """A freshly initialised network, with scalers fitted on these records alone."""

@@ -88,6 +88,10 @@ class Task(ABC):
     @abstractmethod
     def overall(self, per_record: Array) -> float: ...
 
+    def guess(self, test: Records, retain: Records) -> float | None:
+        """The `gate` of answers that ignore the input, where there is such a baseline."""
+        return None
+
     def held_out(self, per_record: Array, test: Records, retain: Records) -> dict[str, float]:
         """Every metric that is taken on the test records."""
         return {"test": self.overall(per_record)}

@@ -65,6 +65,10 @@ class Classification(Task):
     def overall(self, per_record: Array) -> float:
         return float(per_record.mean())
 
+    def guess(self, test: Records, retain: Records) -> float | None:
+        classes = len(np.intersect1d(test.labels, retain.labels))
+        return 1 / classes if classes > 1 else None
+
     def held_out(self, per_record: Array, test: Records, retain: Records) -> dict[str, float]:
         remains = self.untouched(test, retain)
         return super().held_out(per_record, test, retain) | {

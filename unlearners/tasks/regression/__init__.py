@@ -60,5 +60,8 @@ class Regression(Task):
     def per_record(self, outputs: Array, records: Records) -> Array:
         return np.asarray(np.abs(outputs[:, 0] - records.labels), np.float32)
 
+    def guess(self, test: Records, retain: Records) -> float | None:
+        return self.overall(test.labels - retain.labels.mean())
+
     def overall(self, per_record: Array) -> float:
         return float(np.sqrt(np.square(per_record, dtype=np.float64).mean()))
