@@ -25,8 +25,9 @@ def barely_better(findings: Findings) -> str | None:
         return None
     whose = "this file" if findings.certificate else "the retrained models"
     rival = "guessing" if metric.higher_is_better else "always predicting the mean"
+    title = "With each class counted alike, accuracy" if findings.data.classes else metric.title
     return (
-        f"{metric.title} is {utility.figure(metric, value)} for {whose}, and "
+        f"{title} is {utility.figure(metric, value)} for {whose}, and "
         f"{utility.figure(metric, guess)} for {rival}. What holds for such a model may not hold "
         "for one that has learnt more: check the label and the learner’s settings."
     )
