@@ -62,7 +62,8 @@ def test_retraining_is_not_accused():
 
 
 def test_an_audit_of_pooled_outputs(tmp_path, monkeypatch):
-    settings = small_audit(tmp_path, methods=["retrain"], runs=16, seed=14, threat_model="weights")
+    monkeypatch.setenv("UNLEARN_AUDIT_CACHE", str(tmp_path / "cache"))
+    settings = small_audit(tmp_path, methods=["retrain"], runs=16, threat_model="weights")
     assert plan_of(settings).setup.evaluation.pooling is None
     for name, value in ("_FEWEST_CLASSES", 2), ("_MOST_WHOLE_VALUES", 0), ("_GROUPS", 3):
         monkeypatch.setattr(f"unlearners.probes.pooling.{name}", value)

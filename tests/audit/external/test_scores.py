@@ -150,3 +150,16 @@ def test_a_report_without_a_bound_verifies_under_an_asian_name(tmp_path):
     found = audit.verify(tmp_path / "out")
     assert not found.mismatches
     assert "Pages" in [check.part for check in found.having("checked")]
+
+
+@pytest.mark.parametrize("shape", [(-1,), (-1, 1)], ids=["vector", "column"])
+def test_one_logit_with_labels_is_that_of_class_one(tmp_path, shape):
+    rng = np.random.default_rng(0)
+    truth = np.arange(20) % 2
+    groups = (rng.normal(size=(2, 16, 20)) + 1) * (2 * truth - 1)
+    paths = [tmp_path / f"{name}.npy" for name in ("unlearned", "retrained", "labels")]
+    for path, array in zip(paths, (*groups, truth.reshape(shape).astype(float)), strict=True):
+        np.save(path, array)
+    options = {"kind": "logits", "labels": paths[2], "independent_runs": True}
+    found = audit.scores(*paths[:2], out=tmp_path / "out", **options)
+    assert found.methods[-1].accuracy.forget == pytest.approx(((groups[0] > 0) == truth).mean())
