@@ -38,7 +38,7 @@ def loss_gradient(model: nn.Module, records: Records, direction: Tensor | None =
     for inputs, labels in records.chunks():
         with differentiable_kernels(model):
             value = loss.each(model(inputs), labels).sum()
-        if direction is not None:
-            value = flat_gradient(value, model, differentiable=True) @ direction
-        total += flat_gradient(value, model)
+            if direction is not None:
+                value = flat_gradient(value, model, differentiable=True) @ direction
+            total += flat_gradient(value, model)
     return total / len(records)
