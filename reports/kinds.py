@@ -1,12 +1,13 @@
 """Every kind of report, and all that depends on the kind. A new kind is one entry here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from reports.findings import AnyFindings, DecoyFindings, Findings, ScoreFindings
-from reports.sections import brief, glossary, inputs, limits
+from reports.findings import AnyFindings, DecoyFindings, Findings, Register, ScoreFindings
+from reports.sections import brief, glossary, inputs, limits, register
+from reports.sections.limits import Own
 from reports.text import external_wording
 from reports.typesetting.document import Block, Cell
 
@@ -23,9 +24,13 @@ class Kind(Generic[Subject]):
     """From the headlines to just before the limits."""
     brief: Callable[[Subject], list[Block]]
     """For the terminal. It too opens with the headlines."""
-    limits: Callable[[Subject], limits.Own]
-    inputs: Callable[[Subject], list[tuple[str, Cell]]]
-    glossary: Callable[[Subject], dict[str, str]]
+    limits: Callable[[Subject], Own] = lambda _: Own({}, {})
+    inputs: Callable[[Subject], list[tuple[str, Cell]]] = lambda _: []
+    glossary: Callable[[Subject], dict[str, str]] = lambda _: {}
+    closing: Callable[[Subject, Mapping[str, bytes]], list[Block]] | None = None
+    """For a document that reports no test: its own limits and provenance, in place of those."""
+    identifier: str = "Audit plan"
+    footer: str = "A technical test of {}. It is no legal finding."
 
 
 def _drawn(name: str) -> Callable[[Any], list[Block]]:
@@ -75,6 +80,16 @@ _KINDS: dict[str, Kind[Any]] = {
         limits=lambda _: limits.OF_DECOYS,
         inputs=lambda found: inputs.sent(found.files),
         glossary=lambda _: glossary.OF_DECOYS,
+    ),
+    "register": Kind[Register](
+        "Register of erasure requests",
+        "One model’s ledger",
+        "requests and certificates",
+        sections=register.blocks,
+        brief=register.brief,
+        closing=register.closing,
+        identifier="Ledger head",
+        footer="A technical record of {}. It is no legal finding.",
     ),
 }
 

@@ -7,7 +7,8 @@ import typer
 
 import audit
 from audit.cli.audits import Cluster, File, Workers, show_with_cache
-from audit.cli.common import Out, plain_errors
+from audit.cli.common import Out, plain_errors, show
+from audit.cli.ledger import say_what_is_kept
 
 commands = typer.Typer()
 
@@ -15,7 +16,7 @@ Method = Annotated[
     str, typer.Option(metavar="NAME", help="A built-in method, or one that the file names.")
 ]
 ModelOut = Annotated[
-    Path, typer.Option(metavar="FILE", help="A new .safetensors, .pt or .skops file.")
+    Path, typer.Option(metavar="FILE", help="A new file; for a pretrained network, a folder.")
 ]
 
 _EXIT_STATUS = {"proven": 0, "passed": 0, "failed": 3, "inconclusive": 4}
@@ -60,6 +61,10 @@ def certify(
             file, method, model, out, workers=workers, cluster=cluster, progress=True
         )
     show_with_cache(findings, out)
+    if findings.provenance.ledger:
+        with plain_errors():
+            show(audit.ledger(file), None)
+            say_what_is_kept(file)
     raise typer.Exit(_EXIT_STATUS[findings.certificate.verdict] if findings.certificate else 1)
 
 
