@@ -21,6 +21,7 @@ from audit.execution.scheduler import Store, running, worker_count
 from audit.jobs.context import Setup
 from audit.planning.guarantees import PlannedMethod
 from audit.planning.plan import Plan
+from audit.planning.resources import Resources, checked_resources
 from audit.planning.searches import Search
 from audit.storage.cache import Cache
 from audit.storage.files import temporary
@@ -46,6 +47,7 @@ class Forecast:
     tuning_seconds: dict[str, float]
     """Likewise for tuning each method, at the middle of its search space. Often empty."""
     workers: int
+    resources: Resources
     epsilon_ceiling: float
     trace: Literal["clear", "faint", "not measured"]
     """Whether the models before unlearning exceeded the tolerance in `trace_runs` runs."""
@@ -67,6 +69,7 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
     """
     chosen = open_plan(settings)
     criteria, count = chosen.criteria, worker_count(chosen.setup, workers)
+    resources = checked_resources(chosen, count)
     per_run, tuning, retraining = _pilot(chosen)
     runs = min(
         criteria.runs, 2 * runs_needed(criteria.epsilon, criteria.delta, criteria.confidence)
@@ -81,6 +84,7 @@ def plan(settings: Source, *, trace: bool = False, workers: int | None = None) -
         method_seconds={name: each * criteria.runs / count for name, each in per_run.items()},
         tuning_seconds={name: each / count for name, each in tuning.items()},
         workers=count,
+        resources=resources,
         epsilon_ceiling=ceiling(criteria.runs, criteria.delta, criteria.confidence),
         trace=_trace(chosen, runs, workers) if looks else "not measured",
         trace_runs=runs,

@@ -39,8 +39,6 @@ def tune(plan: Plan, results: Results) -> Design[Plan]:
 
 def _planned(plan: Plan, search: Search, tuning: Tuning) -> PlannedMethod:
     planned = PlannedMethod.of(search.at(tuning.best.settings), plan.setup, plan.criteria)
-    if plan.ledger:
-        planned = replace(planned, claim=plan.ledger.summed(planned.claim, planned.spec))
     return replace(planned.as_tuned() if tuning.best.settings else planned, tuning=tuning)
 
 
