@@ -64,16 +64,16 @@ def _cost(forecast: "Forecast") -> Iterator[str]:
     if tuning := forecast.tuning_seconds:
         yield f"Before them, tuning will take up to roughly {_duration(sum(tuning.values()))}:"
         yield from _items(tuning)
+    yield (
+        f"That takes roughly {formats.gigabytes(forecast.resources.memory)} of memory, and up to "
+        f"{formats.gigabytes(forecast.resources.disk)} of disk."
+    )
 
 
 def _items(seconds: dict[str, float]) -> Iterator[str]:
     for name, each in seconds.items():
         what = "the original and retrained models" if name == "none" else name
         yield f"  {_duration(each):>8}  {what}"
-    yield (
-        f"That takes roughly {formats.gigabytes(forecast.resources.memory)} of memory, and up to "
-        f"{formats.gigabytes(forecast.resources.disk)} of disk."
-    )
 
 
 def _prospects(forecast: "Forecast") -> Iterator[str]:

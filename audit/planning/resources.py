@@ -42,6 +42,7 @@ def checked_resources(plan: Plan, workers: int) -> Resources:
     outputs = runs * (4 * attacked * setup.evaluation.width + len(setup.split.test))
     methods = [spec.method for spec in plan.specs[1:]]
     trainings = 2 + 2 * sum(method.training is not None for method in methods)
+    trainings += 2 * bool(plan.searches)  # About as many as tuning's trials share.
     groups = 2 + sum(3 if method.reads_model else 1 for method in methods)
     disk = runs * state * trainings + outputs * groups
     # A process holds the data as it was read, and again as tensors.

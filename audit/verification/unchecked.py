@@ -22,8 +22,8 @@ def _of_methods(findings: Findings | ScoreFindings) -> Iterator[Gap]:
     yield (
         "Other figures",
         "Taken as recorded: accuracies, distances, the bounds for single people or rows, "
-        "diagnostics, costs, diverged runs, stored rows, doubts of independence, and all else "
-        "that is not named as checked.",
+        "diagnostics, costs, tuning, diverged runs, stored rows, doubts of independence, and all "
+        "else that is not named as checked.",
     )
     for method in findings.methods:
         if method.claim:

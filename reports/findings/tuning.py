@@ -1,8 +1,8 @@
 """How a method's settings were chosen. The figures are of stand-ins, and decide no verdict."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import JsonValue
+from pydantic import JsonValue, model_validator
 
 from reports.findings.terms import Interval, Part
 
@@ -46,6 +46,12 @@ class Tuning(Part):
     """The stand-ins left too faint a trace to tune by, so only the given settings were tried."""
     decoys: DecoyTrial | None = None
     """Null under a proof, and for a method that serves no request for single rows."""
+
+    @model_validator(mode="after")
+    def _chose_a_trial(self) -> Self:
+        if not 0 <= self.chosen < len(self.trials):
+            raise ValueError(f"chosen is {self.chosen}, and there are {len(self.trials)} trials")
+        return self
 
     @property
     def best(self) -> Trial:
