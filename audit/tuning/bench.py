@@ -29,6 +29,7 @@ STAGES = ((1, 0), (1, 1), (2, 2), (4, 4))
 """The steps that a trial has taken on each ordinary request, by the end of each stage."""
 DECOY_STEPS = 2
 
+_WORLDS: tuple[World, ...] = "original", "retrained"
 _FEWEST_RUNS = 4
 _DETECTED = 24
 """An audit of n runs begins to detect a separation of about √(24 / n)."""
@@ -109,7 +110,7 @@ class Bench:
         usable = {number: spec for number, spec in specs.items() if spec}
         is_proven = all(self._is_proven(spec, number) for number, spec in usable.items())
         is_plain = search.spec.method.reference == "retraining"
-        worlds: tuple[World, ...] = ("original", "retrained")[: 1 if is_proven or is_plain else 2]
+        worlds = _WORLDS[:1] if is_proven or is_plain else _WORLDS
         jobs = {n: self._attempts(usable[n], n, steps[n], worlds) for n in steps}
         sources = (job for n in steps for w in _WORLDS for job in self._source_jobs(n, w))
         yield [*sources, *(job for each in jobs.values() for job in each)]
@@ -141,7 +142,7 @@ class Bench:
         figures = {"utility_loss": loss, "cost": float(work / whole) if whole else None}
         result = Result(trial.model_copy(update=figures | {"outcome": "proven"}))
         if not is_proven:
-            requests = [self._worlds(n, found[n], *sources[n], is_plain) for n in found]
+            requests = [self._worlds(n, found[n], sources[n], is_plain) for n in found]
             result = self._with_memory(result.trial, requests, is_plain)
         if loss > _UTILITY_MARGIN * criteria.allowed_loss:
             return replace(result, trial=result.trial.model_copy(update={"outcome": "inaccurate"}))
@@ -166,13 +167,11 @@ class Bench:
     def _is_detected(self, found: Sequence[Separation]) -> bool:
         return any(each.value - 2 * each.error > self.edge for each in found)
 
-    def _worlds(
-        self, number: int, found: Arrays, original: Arrays, retrained: Arrays, is_plain: bool
-    ) -> Worlds:
+    def _worlds(self, number: int, found: Arrays, sources: list[Arrays], is_plain: bool) -> Worlds:
         unlearned = self._outputs(under("original/", found), number)
-        reference = self._outputs(retrained if is_plain else under("retrained/", found), number)
-        sources = (self._outputs(each, number) for each in (original, retrained))
-        return Worlds(unlearned, reference[: len(unlearned)], *sources)
+        original, retrained = (self._outputs(each, number) for each in sources)
+        reference = retrained if is_plain else self._outputs(under("retrained/", found), number)
+        return Worlds(unlearned, reference[: len(unlearned)], original, retrained)
 
     def _outputs(self, arrays: Arrays, number: int) -> Outputs:
         return outputs_of(arrays, self.requests[number])
@@ -223,9 +222,6 @@ class Bench:
         return [
             Attempt(spec, number, runs, block, worlds).job(setup) for runs, block in parts if runs
         ]
-
-
-_WORLDS: tuple[World, World] = "original", "retrained"
 
 
 def _joined(jobs: list[Job], results: Results) -> Arrays:
