@@ -97,6 +97,14 @@ def _accuracy(network: nn.Module, collate: Any, setup: Setup) -> float:
 
 
 def by_trainer(seed: int, setup: Setup, grouped: bool) -> Timed:
+    _trained_by_trainer(seed, setup, grouped, setup.train[:4])  # Imports.
+    seconds, network, collate = _trained_by_trainer(seed, setup, grouped, setup.train)
+    return seconds, _accuracy(network, collate, setup)
+
+
+def _trained_by_trainer(
+    seed: int, setup: Setup, grouped: bool, records: Records
+) -> tuple[float, nn.Module, Any]:
     import peft
     import transformers
 
@@ -119,10 +127,10 @@ def by_trainer(seed: int, setup: Setup, grouped: bool) -> Timed:
             save_strategy="no",
             disable_tqdm=True,
         )
-        trainer = transformers.Trainer(network, arguments, collate, _examples(setup, setup.train))
+        trainer = transformers.Trainer(network, arguments, collate, _examples(setup, records))
         start = perf_counter()
         trainer.train()
-    return perf_counter() - start, _accuracy(network, collate, setup)
+    return perf_counter() - start, network, collate
 
 
 def _plain_loop(forward: Any, head: nn.Module, loader: Any, setup: Setup, epochs: int) -> None:
