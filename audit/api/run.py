@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from audit.common.files import Location, prepare
+from audit.config.audit_file import Source
 from audit.designs.design import follow
 from audit.engine.comparison import compare
-from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
+from audit.engine.session import log_attempt, open_cluster, open_plan, open_runner
+from audit.execution.scheduler import worker_count
+from audit.planning.resources import checked_resources
 from audit.publishing import output_folder
 from reports.findings import Findings
 
@@ -37,6 +40,7 @@ def run(
     with open_cluster(cluster) as nodes:
         plan = open_plan(settings, cluster=nodes)
         plan.require_rows("an audit of methods")
+        checked_resources(plan, worker_count(plan.setup, workers))
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
             attempt = log_attempt(plan)

@@ -55,7 +55,8 @@ def verify(
         return Verification([*checks, Check("not established", "All else", f"{error}.")])
     checks += _model(attachments.findings, model)
     checks += _contents(pdf, attachments, folder)
-    checks.append(check_outputs(attachments) if refit else _unfitted(attachments.findings))
+    if refit or attachments.findings.kind != "register":
+        checks.append(check_outputs(attachments) if refit else _unfitted(attachments.findings))
     premises = (text for _, text in wording.premises(attachments.findings))
     return Verification(checks, [*headlines(attachments.findings), *premises])
 

@@ -48,6 +48,7 @@ from reports.findings.external import (
 )
 from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor, RequestFacts
 from reports.findings.judged_file import Basis, JudgedFile, People
+from reports.findings.ledger import BeforeAfter, LedgerFacts
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -59,6 +60,14 @@ from reports.findings.method import (
     Cost,
     MethodFindings,
     SpeedUp,
+)
+from reports.findings.register import (
+    CertificateRecord,
+    ConsentRecord,
+    ModelRecord,
+    Register,
+    RequestRecord,
+    RequestState,
 )
 from reports.findings.terms import (
     CONTROL,
@@ -73,7 +82,7 @@ from reports.findings.terms import (
 )
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings
+AnyFindings = Findings | ScoreFindings | DecoyFindings | Register
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -87,17 +96,20 @@ __all__ = [
     "Band",
     "Baseline",
     "Basis",
+    "BeforeAfter",
     "BoundCurve",
     "Capacity",
     "CapacityPoint",
     "Cause",
     "Certificate",
+    "CertificateRecord",
     "Channels",
     "Checkpoint",
     "Claim",
     "CoinAudit",
     "CoinCriteria",
     "CoinEvidence",
+    "ConsentRecord",
     "Cost",
     "Criteria",
     "CurvePoint",
@@ -113,11 +125,13 @@ __all__ = [
     "Interval",
     "JudgedFile",
     "LearnerSummary",
+    "LedgerFacts",
     "Match",
     "Measured",
     "Membership",
     "MethodFindings",
     "Metric",
+    "ModelRecord",
     "Part",
     "People",
     "PersonOutcome",
@@ -128,7 +142,10 @@ __all__ = [
     "Reason",
     "ReceiptStatus",
     "Reference",
+    "Register",
     "RequestFacts",
+    "RequestRecord",
+    "RequestState",
     "RequestSummary",
     "ScoreFindings",
     "ScoreKind",
