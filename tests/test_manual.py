@@ -1,5 +1,6 @@
 """The manual's examples run as they are printed, and its links lead somewhere."""
 
+import json
 import re
 import shlex
 import tomllib
@@ -200,9 +201,9 @@ def test_a_recipe_leads_to_a_certificate_for_its_own_file(place, make):
     Path("audit.toml").write_text(blocks("own-recipe", "toml")[place] + "[audit]\nruns = 20\n")
     run_python(Path("prod.py").read_text(), __name__="__main__")
     run_commands(blocks("own-recipe", "sh")[place], (0, 4))
-    certificate = findings_in(Path("certificate")).certificate
-    assert certificate.model_name == ["model.json", "model.txt"][place]
-    assert certificate.verdict in ("proven", "inconclusive")
+    certificate = json.loads(Path("certificate/findings.json").read_text())["certificate"]
+    assert certificate["model_name"] == ["model.json", "model.txt"][place]
+    assert certificate["verdict"] in ("proven", "inconclusive")
 
 
 def test_tuning_examples_make_a_plan():
