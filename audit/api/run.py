@@ -10,6 +10,7 @@ from audit.engine.session import log_attempt, open_cluster, open_plan, open_runn
 from audit.execution.scheduler import worker_count
 from audit.planning.resources import checked_resources
 from audit.publishing import output_folder
+from audit.tuning.race import tune
 from reports.findings import Findings
 
 
@@ -21,7 +22,7 @@ def run(
     cluster: str | None = None,
     progress: bool = False,
 ) -> Findings:
-    """Audit the methods and write the report, the findings and the evidence into `out`.
+    """Tune the methods if asked, audit them, and write the report and its records into `out`.
 
     Args:
         settings: The path of an audit file, or its content as a dictionary.
@@ -43,6 +44,7 @@ def run(
         checked_resources(plan, worker_count(plan.setup, workers))
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
+            plan = follow(tune(plan, runner.store.cache), runner)
             attempt = log_attempt(plan)
             findings, evidence = follow(compare(plan, runner.store), runner)
     findings = attempt.finish(findings)

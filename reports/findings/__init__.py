@@ -80,6 +80,7 @@ from reports.findings.terms import (
     ThreatModel,
     Verdict,
 )
+from reports.findings.tuning import DecoyTrial, Outcome, Trial, Tuning
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
 AnyFindings = Findings | ScoreFindings | DecoyFindings | Register
@@ -117,6 +118,7 @@ __all__ = [
     "Declaration",
     "DecoyFindings",
     "DecoyMethod",
+    "DecoyTrial",
     "Diagnostics",
     "Exposure",
     "Family",
@@ -132,6 +134,7 @@ __all__ = [
     "MethodFindings",
     "Metric",
     "ModelRecord",
+    "Outcome",
     "Part",
     "People",
     "PersonOutcome",
@@ -160,5 +163,7 @@ __all__ = [
     "Submission",
     "TaskSummary",
     "ThreatModel",
+    "Trial",
+    "Tuning",
     "Verdict",
 ]

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 
 from reports.findings import Assessment, DecoyFindings, DecoyMethod, Findings, ScoreFindings
 from reports.sections import officer
-from reports.text import explanations, external_wording, file_wording, formats, utility, wording
+from reports.text import (
+    explanations,
+    external_wording,
+    file_wording,
+    formats,
+    tuning,
+    utility,
+    wording,
+)
 from reports.text.ranking import attacked, front, ranks
 from reports.typesetting.document import (
     Badge,
@@ -25,6 +33,9 @@ def of_methods(findings: Findings) -> list[Block]:
     remarks = [explanations.control(findings), *explanations.memory(findings)]
     if ranks(findings):
         remarks.append(wording.leaders(findings))
+    if tuned := tuning.tuned(findings):
+        remarks += [f"Tuned {method.name}: {tuning.settings(found)}." for method, found in tuned]
+        remarks.append(f"Recommended. {tuning.recommendation(findings)}")
     tested = attacked(findings)
     return [
         Callout(wording.headlines(findings)),
@@ -100,8 +111,10 @@ def _comparison(findings: Findings) -> Table:
     rows: list[list[Cell]] = [
         [
             Name(method.name + ("*" if method.name in best else "")),
-            wording.memory_distance(method),
-            formats.estimate(method.distance.value) if method.distance else formats.ABSENT,
+            *(
+                formats.estimate(each.value) if each else formats.ABSENT
+                for each in (method.memory_distance, method.distance)
+            ),
             utility.gated(task, method.gated_utility),
             formats.measurement(method.cost.seconds),
             str(ranks(findings).get(method.name, formats.ABSENT)),
