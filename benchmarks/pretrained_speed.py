@@ -165,7 +165,7 @@ def by_plain_loop(seed: int, setup: Setup, epochs: int) -> Timed:
 
 
 def head(options: argparse.Namespace) -> None:
-    settings = settings_for(options, options.head_rows, trainable="head")
+    settings = settings_for(options, options.head_rows, trainable="head", batch_size=64)
     settings["audit"]["methods"] = ["retrain"]
     with TemporaryDirectory() as folder:
         os.environ["UNLEARN_AUDIT_CACHE"] = f"{folder}/cache"
@@ -186,7 +186,9 @@ def head(options: argparse.Namespace) -> None:
 
 def fine_tuned(options: argparse.Namespace, trainable: str) -> None:
     setup = setup_of(
-        settings_for(options, options.rows, trainable=trainable, epochs=options.epochs)
+        settings_for(
+            options, options.rows, trainable=trainable, epochs=options.epochs, batch_size=32
+        )
     )
     own = on_every_core(ours, options.cores, setup)
     theirs = on_every_core(by_trainer, options.cores, setup, options.group_by_length)

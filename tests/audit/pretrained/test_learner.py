@@ -200,3 +200,10 @@ def test_a_users_function_is_audited(tmp_path, learner, options):
     method = audit.run(settings, tmp_path / "out", workers=1).methods[-1]
     assert method.runs == 8
     assert not {"unjudged_content", "diverged"} & {reason.cause for reason in method.reasons}
+
+
+def test_small_data_gets_smaller_batches_unless_a_size_is_stated(tmp_path):
+    assert setup_for(tmp_path).learner.batch_size == 8
+    learner = setup_for(tmp_path, batch_size=64, optimiser="adamw").learner
+    assert (learner.batch_size, learner.epochs, learner.learning_rate) == (64, 20, 0.01)
+    assert learner.batch_size_for(64 * 64) == 64

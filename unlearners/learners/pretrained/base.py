@@ -155,7 +155,7 @@ class Base:
         from transformers import AutoImageProcessor
 
         with quietly():
-            return AutoImageProcessor.from_pretrained(self.path, **_SAFELY)  # type: ignore[no-untyped-call]
+            return AutoImageProcessor.from_pretrained(self.path, **_SAFELY)
 
     @cached_property
     def transform(self) -> Callable[[Any], Tensor]:

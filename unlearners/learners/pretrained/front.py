@@ -65,7 +65,8 @@ class Front:
     @cached_property
     def head(self) -> list[str]:
         """The linear layers that the base has no weights for, and the last, in running order."""
-        linear = {m: name for name, m in self.network.named_modules() if isinstance(m, nn.Linear)}
+        named = self.network.named_modules()
+        linear: dict[nn.Module, str] = {m: name for name, m in named if isinstance(m, nn.Linear)}
         ran = [linear[layer] for layer in self._seen(list(linear))[0]]
         if not ran or self.network.get_submodule(ran[-1]).out_features != self.outputs:
             raise Unusable("its last layer is not linear; choose another model")

@@ -27,6 +27,8 @@ from unlearners.training.batches import Batches
 Trainable = Literal["head", "lora", "all"]
 
 _INITIAL_DEVIATION = 0.02
+_FEWEST_BATCHES = 64
+"""In one pass."""
 _FROM_SCRATCH = "dp_sgd", "newton", "noisy_finetune", "sisa"
 _NEED_THE_HEAD = "fisher", "influence", "ssd"
 
@@ -84,6 +86,13 @@ class PretrainedLearner(Learner):
 
     def validation_errors(self, shape: tuple[int, ...]) -> list[str]:
         return []
+
+    def batch_size_for(self, rows: int) -> int:
+        """A new head learns little in a few dozen steps. BatchNorm needs some images at once."""
+        size, least = self.batch_size, 8 if self.front.base.reads_text else 16
+        while size > least and rows < _FEWEST_BATCHES * size:
+            size //= 2
+        return size
 
     def objections(self, method: str) -> list[str]:
         others = "use retrain, finetune or neggrad_plus"
