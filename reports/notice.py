@@ -48,7 +48,7 @@ def render_notice(
             lead="What was checked.",
         ),
         Paragraph(f"{said.meaning} {_FAILED * has_failed}".strip(), lead="What the result means."),
-        *(Paragraph(text, lead) for lead, text in wording.premises(findings)),
+        *(Paragraph(text, lead) for lead, text in wording.premises(findings, for_operator=False)),
         *([Paragraph(_COPIES, lead="Outside the check.")] if request and request.copies else []),
         summary.scope(_COVERED, _NOT_COVERED),
         *([] if is_settled else [Paragraph(_SETTLE, lead="What you can do.")]),

@@ -237,14 +237,15 @@ def request_remarks(asked: RequestSummary) -> list[str]:
     return [f"{text}: {formats.counted(count, *noun)}." for count, noun, text in remarks if count]
 
 
-def premises(findings: AnyFindings) -> list[tuple[str, str]]:
+def premises(findings: AnyFindings, *, for_operator: bool = True) -> list[tuple[str, str]]:
     """What a reader must know before the verdict, each under its opening words."""
     found = []
     if findings.provenance.procedure == 1:
         found.append(("Earlier rules.", EARLIER_RULES))
     if findings.provenance.ledger:
         found += ledger_wording.premises(findings.provenance.ledger)
-    if isinstance(findings, Findings) and (remark := guessing.barely_better(findings)):
+    remark = for_operator and isinstance(findings, Findings) and guessing.barely_better(findings)
+    if remark:
         found.append(("Barely better than guessing.", remark))
     weights = findings.starting_weights
     if weights and weights.files:

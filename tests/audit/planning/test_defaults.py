@@ -65,6 +65,7 @@ def test_a_model_that_only_guesses_is_called_so(tmp_path, task, is_noise):
     findings = audit.run(settings, tmp_path / "results", workers=1)
     assert findings.data.guess == pytest.approx(1 if task == "regression" else 0.5, rel=0.1)
     assert len(wording.premises(findings)) == is_noise
+    assert not wording.premises(findings, for_operator=False)
     with (console := Console(width=200)).capture() as shown:
         console.print(summary(findings))
     assert ("Barely better than guessing" in shown.get()) == is_noise
