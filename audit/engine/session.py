@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from audit.common.errors import InputError
+from audit.common.files import Location
 from audit.common.hashing import digest
 from audit.config.audit_file import Source, open_settings
+from audit.config.settings import AuditFile
 from audit.execution.progress import bars
 from audit.execution.scheduler import Runner, Store, running
 from audit.jobs.environment import Machine
@@ -17,6 +20,8 @@ from audit.planning.plan import Plan, make_plan
 from audit.storage import attempt_log
 from audit.storage.keyed_hash import keyed
 from audit.storage.private_cache import OwnedCache
+from audit.tuning.tuned_file import TunedFile
+from reports.file_names import TUNED
 
 if TYPE_CHECKING:
     from audit.execution.ray.connection import Cluster
@@ -37,15 +42,34 @@ def open_plan(
     method: object = None,
     cluster: "Cluster | None" = None,
     work: Work | None = None,
+    tuned: Location | None = None,
 ) -> Plan:
-    """With `method`, the plan holds only that one and the control."""
+    """With `method`, the plan holds only that one and the control, at any `tuned` settings."""
     settings, base = open_settings(source)
-    if method is not None:
-        work = work or Work("certify")
-        own = {name: each for name, each in settings.methods.items() if name == name_of(method)}
-        audit = settings.audit.model_copy(update={"methods": [method]})
-        settings = settings.model_copy(update={"audit": audit, "methods": own})
-    return make_plan(settings, base, cluster.machine if cluster else Machine.here, work)
+    survey = cluster.machine if cluster else Machine.here
+    if method is None:
+        return make_plan(settings, base, survey, work)
+    name = name_of(method)
+    settings = _narrowed(settings, method)
+    chosen = TunedFile.read(Path(tuned), name) if tuned else None
+    plan = make_plan(
+        chosen.laid_over(settings) if chosen else settings, base, survey, work or Work("certify")
+    )
+    if plan.searches:
+        raise InputError(
+            f"audit.tune leaves the settings of {name} to run; give the {TUNED} that it wrote as "
+            "--tuned, or remove audit.tune"
+        )
+    return chosen.checked(plan) if chosen else plan
+
+
+def _narrowed(settings: AuditFile, method: object) -> AuditFile:
+    tables = {
+        section: {n: each for n, each in getattr(settings, section).items() if n == name_of(method)}
+        for section in ("methods", "search")
+    }
+    audit = settings.audit.model_copy(update={"methods": [method]})
+    return settings.model_copy(update={"audit": audit, **tables})
 
 
 def log_attempt(plan: Plan) -> attempt_log.Begun:

@@ -1,7 +1,7 @@
 """The plan: everything that decides an audit's result, checked and hashed before the first run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from audit.planning.learners import make_learner
 from audit.planning.ledger_state import LedgerState, Work
 from audit.planning.methods import method_specs, serving
 from audit.planning.model_checks import check_models
+from audit.planning.searches import Search, searches
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
 from audit.user_code.loading import CodeFinder
@@ -48,6 +49,8 @@ class Plan:
     ledger: LedgerState | None = None
     steps: tuple[Step, ...] = ()
     """Of a model that is unlearned several times in a row. The last is by the plan's method."""
+    searches: list[Search] = field(default_factory=list)
+    """Of the methods that are still to be tuned."""
 
     @property
     def requests(self) -> list[RequestFacts]:
@@ -113,11 +116,12 @@ def make_plan(
     """Raises one `InputError` with every fault that can be found without training."""
     faults = Faults(_budget_faults(settings.audit))
     find = CodeFinder(base, settings.audit.depends, settings.audit.cache_key)
+    work = work or Work()
     setup, methods, planned = None, [], []
     with faults.gathered():
         methods = method_specs(settings, find)
     with faults.gathered():
-        setup, notes, ledger = _setup(settings, find, survey, work or Work(), methods)
+        setup, notes, ledger = _setup(settings, find, survey, work, methods)
     if setup is None:
         raise InputError(*faults)
     methods = serving(methods, settings, setup)
@@ -129,11 +133,16 @@ def make_plan(
         with faults.gathered():
             planned.append(PlannedMethod.of(spec, setup, criteria))
     with faults.gathered():
+        open_searches = (
+            searches(settings, methods, setup, work.action != "audit") if methods else []
+        )
+    with faults.gathered():
         found = inspect_learner(settings.learner, setup, base)
     faults.raise_any()
     if found.weights.undeclared:
         setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))
     plan = Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    plan = replace(plan, searches=open_searches)
     return _under_ledger(plan, ledger, settings, base) if ledger else plan
 
 

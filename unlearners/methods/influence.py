@@ -37,7 +37,7 @@ class Influence(Central):
     """The Hessian is that of a sample of this many retained records."""
 
     def search_space(self, learner: BaseLearner) -> SearchSpace:
-        return {"damping": logarithmic(1e-4, 1.0), "iterations": logarithmic(3, 60)}
+        return {"damping": logarithmic(1e-4, 1.0), "iterations": logarithmic(3, 30)}
 
     async def apply(
         self, model: nn.Module, request: Request, learner: BaseLearner, run: Run
