@@ -1,0 +1,1 @@
+"""Training once more, as written and confined, and comparing the result with a file."""
