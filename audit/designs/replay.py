@@ -1,0 +1,251 @@
+"""Replay: the user's training once more without the requested people, compared with a file.
+
+The first line of the table in docs/replay.md that applies decides.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from loky import cpu_count
+from torch import nn
+
+from audit.data.categorical import Indices
+from audit.model_files.contents import examine_contents
+from audit.model_files.formats import load_model
+from audit.model_files.receipts import Receipt
+from audit.planning.plan import Plan
+from audit.replay.content import Content
+from audit.replay.model_content import content_of
+from audit.replay.rows import Given, fewer, given_rows, original_rows, rule_for
+from audit.replay.suspects import by_suspicion
+from audit.replay.trainer import Blocked, Trainer, threads_here
+from audit.storage.person_results import PersonResult
+from audit.verdicts.replay import MARGIN, NEAR, obstacles
+from reports.findings import Call, LikelyCause, PutBack, Replay
+
+MOST_SUSPECTS = 24
+MOST_NEAR = 256
+"""People who are put back one at a time: in a search, and to clear them of a near file."""
+_FEW_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Replayed:
+    replay: Replay
+    results: list[PersonResult]
+    """Of each of `plan.requested`."""
+
+
+def calls_for(plan: Plan, receipt: Receipt | None, model_sha256: str) -> list[Call]:
+    """How the file may have been made, the likeliest first."""
+    chosen = {"seed": plan.setup.seed, "rows": rule_for(plan, False), "device": plan.setup.device}
+    others = sorted({1, cpu_count(), cpu_count(only_physical_cores=True)} - {threads_here()})
+    by_script = [Call.model_validate(chosen | {"threads": each}) for each in (None, *others)]
+    if receipt is None or receipt.call is None:
+        return by_script
+    recorded = receipt.call
+    if recorded.rows != rule_for(plan, True) or plan.setup.device == "cpu":
+        here = {"rows": rule_for(plan, True), "device": plan.setup.device}
+        recorded = recorded.model_copy(update=here)
+    return [recorded] if receipt.model_sha256 == model_sha256 else [recorded, *by_script]
+
+
+def replay(
+    plan: Plan, path: Path, content: bytes, calls: list[Call], receipt: Receipt | None = None
+) -> Replayed:
+    """Raises `InputError` for a file that is damaged or does not fit, and for code that fails."""
+    trainer = Trainer(plan, path)
+    trainer.warm_up(calls[0])
+    case = _Case(plan, path, content, content_of(content, path, plan.setup), trainer, calls[0])
+    try:
+        case.decide(calls, receipt)
+    except Blocked as blocked:
+        case.found |= {"outcome": "blocked", "blocked_at": blocked.place}
+    return case.concluded()
+
+
+@dataclass
+class _Case:
+    plan: Plan
+    path: Path
+    file: bytes
+    content: Content
+    trainer: Trainer
+    call: Call
+    found: dict[str, Any] = field(default_factory=dict)
+    """Fields of `Replay`."""
+    remembered: set[int] = field(default_factory=set)
+    cleared: set[int] = field(default_factory=set)
+    """Places in `plan.requested`. They count only if the premises hold."""
+    _replays: dict[Call, tuple[bytes, Content]] = field(default_factory=dict)
+    _model: nn.Module | None = None
+
+    def decide(self, calls: list[Call], receipt: Receipt | None) -> None:
+        for self.call in calls:
+            if not self.content.differences(self._retrained()):
+                self.found["outcome"], self.cleared = "equal", set(range(len(self.plan.requested)))
+                return self._check_learning()
+            self._loaded()  # A file that does not fit is refused before any search.
+            if any(self._put_back(*group) for group in self._groups()):
+                return self._check_learning()
+        self.call = min(calls, key=self._distance)
+        is_near, is_repeatable = self._distance(self.call) <= NEAR, self._is_repeatable()
+        self.found |= {
+            "outcome": "near" if is_near and len(self._with_rows()) <= MOST_NEAR else "differs",
+            "first_difference": next(iter(self._retrained().differences(self.content))),
+            "likely_cause": self._likely_cause(is_near, is_repeatable, receipt),
+        }
+        if self.found["outcome"] == "near" or is_repeatable:
+            self._one_by_one()
+        return self._check_learning() if self.found["outcome"] != "differs" else None
+
+    def concluded(self) -> Replayed:
+        plan, outcome = self.plan, self.found["outcome"]
+        if outcome == "put_back":
+            self.found |= {"first_difference": None, "likely_cause": None}
+        self.found["unjudged"] = self.content.unjudged
+        # Otherwise the file is made from retained rows and the code's text alone, or has failed.
+        is_whole = outcome in ("equal", "put_back") and not self.content.unjudged
+        has_premises = self.trainer.confinement in ("built_in", "confined")
+        is_plain = is_whole and has_premises and not plan.starting_weights.files
+        if plan.has_rows and not is_plain and outcome != "differs":
+            held = examine_contents(self.file, self.path, self._loaded(), plan.setup)
+            self.found |= {
+                "stored_rows": held.stored_rows,
+                "fitted_on_request": held.fitted_on_request,
+            }
+        found = Replay(
+            **self.found,
+            call=self.call,
+            train_rows=len(self._rows().train),
+            trainings=self.trainer.trainings,
+            confinement=self.trainer.confinement,
+            declared_files=self.trainer.reach.files,
+            fields=len(self.content.fields),
+            earlier_people=sum(person.is_earlier for person in plan.requested),
+            unknown_ids=sum(not person.is_known for person in plan.requested),
+        )
+        return Replayed(found, list(self._results(found)))
+
+    def _results(self, found: Replay) -> Iterator[PersonResult]:
+        doubts = any(obstacles(found, self.plan.starting_weights.undeclared))
+        holds = not (doubts or found.stored_rows or found.fitted_on_request)
+        for place in range(len(self.plan.requested)):
+            if place in self.remembered:
+                yield "remembered"
+            elif holds and place in self.cleared:
+                yield "cleared"
+            else:
+                yield "untestable" if holds and found.outcome == "near" else "undecided"
+
+    def _rows(self, people: list[int] | None = None) -> Given:
+        back = np.concatenate([self._rows_of(each) for each in people]) if people else None
+        return given_rows(self.plan, self.call.rows, back)
+
+    def _rows_of(self, place: int) -> Indices:
+        return self.plan.requested[place].rows
+
+    def _with_rows(self) -> list[int]:
+        return [place for place, person in enumerate(self.plan.requested) if len(person.rows)]
+
+    def _train(self, rows: Given) -> Content:
+        return content_of(self.trainer.train(rows, self.call), self.path, self.plan.setup)
+
+    def _retrained(self) -> Content:
+        if self.call not in self._replays:
+            made = self.trainer.train(self._rows(), self.call)
+            self._replays[self.call] = made, content_of(made, self.path, self.plan.setup)
+        return self._replays[self.call][1]
+
+    def _loaded(self) -> nn.Module:
+        if self._model is None:
+            setup = self.plan.setup
+            self._model = load_model(self.file, self.path, setup.untrained, setup)
+        return self._model
+
+    def _distance(self, call: Call) -> float:
+        return max(self.content.differences(self._replays[call][1]).values())
+
+    def _is_repeatable(self) -> bool:
+        is_ours = self.trainer.reach.sandbox is None and self.call.device == "cpu"
+        return is_ours or not self._train(self._rows()).differences(self._retrained())
+
+    def _groups(self) -> Iterator[tuple[PutBack, list[int], Given]]:
+        """The usual mistakes: last week's file, and a backup that was restored."""
+        people = self._with_rows()
+        earlier = [place for place in people if self.plan.requested[place].is_earlier]
+        if current := [place for place in people if place not in set(earlier)]:
+            yield "everyone", current, original_rows(self.plan, self.call.rows)
+        if earlier:
+            yield "earlier", earlier, self._rows(earlier)
+        if current and (earlier or self.call.rows == "own_split"):
+            yield "everyone", people, self._rows(people)
+
+    def _put_back(
+        self, who: PutBack, people: list[int], rows: Given, made: Content | None = None
+    ) -> bool:
+        """Whether the file equals the replay with these people, which is then noted."""
+        if self.content.differences(made or self._train(rows)):
+            return False
+        used = np.zeros(len(self.plan.setup.data.inputs), dtype=bool)
+        used[np.r_[rows.train, rows.validation if self.trainer.takes_validation else []].astype(int)] = True
+        self.remembered = {place for place in people if used[self._rows_of(place)].any()}
+        self.remembered = self.remembered or set(people)  # They changed who else was held out.
+        self.cleared = set(range(len(self.plan.requested))) - set(people)
+        self.found |= {"outcome": "put_back", "put_back": who}
+        return True
+
+    def _one_by_one(self) -> None:
+        """A field that is near clears a person only if their return moves that very field."""
+        people, is_near = self._with_rows(), self.found["outcome"] == "near"
+        setup, apart = self.plan.setup, self.content.differences(self._retrained())
+        if not is_near and setup.split.kind != "records":
+            return
+        if len(people) > 2 and not is_near:
+            made = load_model(self._replays[self.call][0], self.path, setup.untrained, setup)
+            rows = {place: self._rows_of(place) for place in people}
+            people = by_suspicion(rows, self._loaded(), made, setup)[:MOST_SUSPECTS]
+        for tried, place in enumerate(people, 1):
+            self.found["people_tried"], rows_back = tried, self._rows([place])
+            with_them = self._train(rows_back)
+            if self._put_back("one_person", [place], rows_back, with_them):
+                return
+            moved = with_them.differences(self._retrained())
+            if is_near and all(moved.get(name, 0) >= MARGIN * apart[name] for name in apart):
+                self.cleared.add(place)
+
+    def _check_learning(self) -> None:
+        """On few rows, to cost little; on nearly all, where the code fails on so few."""
+        if not self.trainer.reach.runs_users_code:
+            return
+        rows, retrained = self._rows(), self._retrained()
+        most = len(rows.train) - max(1, len(rows.train) // 10)
+        few = min(most, max(_FEW_ROWS, len(rows.train) // 10))
+        for count in dict.fromkeys((few, most)):
+            try:
+                changed = self._train(fewer(rows, count)).differences(retrained)
+            except ValueError:
+                if count == most:
+                    raise
+                continue
+            # Our own scalers learn from the rows, whatever the user's code does.
+            is_scaled = getattr(self.plan.setup.learner, "scale", False)
+            own = [name for name in changed if name.startswith("network.") or not is_scaled]
+            self.found["learns_from_rows"] = bool(own)
+            return
+
+    def _likely_cause(
+        self, is_near: bool, is_repeatable: bool, receipt: Receipt | None
+    ) -> LikelyCause:
+        if self.content.versions != self._retrained().versions:
+            return "versions"
+        if is_near:
+            return "rounding"
+        if not is_repeatable:
+            return "no_seed"
+        if receipt and receipt.call and not receipt.is_of(receipt.model_sha256, self.plan.setup):
+            return "other_table"
+        return "other_training"
