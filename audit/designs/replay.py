@@ -41,15 +41,15 @@ class Replayed:
 
 def calls_for(plan: Plan, receipt: Receipt | None, model_sha256: str) -> list[Call]:
     """How the file may have been made, the likeliest first."""
-    chosen = {"seed": plan.setup.seed, "rows": rule_for(plan, False), "device": plan.setup.device}
+    # A table's learner is left to its own seeds; a network's first weights need one.
+    seed = None if plan.settings.learner.reads_table else plan.setup.seed
+    chosen = {"seed": seed, "rows": rule_for(plan, False), "device": plan.setup.device}
     others = sorted({1, cpu_count(), cpu_count(only_physical_cores=True)} - {threads_here()})
     by_script = [Call.model_validate(chosen | {"threads": each}) for each in (None, *others)]
     if receipt is None or receipt.call is None:
         return by_script
-    recorded = receipt.call
-    if recorded.rows != rule_for(plan, True) or plan.setup.device == "cpu":
-        here = {"rows": rule_for(plan, True), "device": plan.setup.device}
-        recorded = recorded.model_copy(update=here)
+    device = receipt.call.device if plan.setup.device == "cuda" else "cpu"
+    recorded = receipt.call.model_copy(update={"rows": rule_for(plan, True), "device": device})
     return [recorded] if receipt.model_sha256 == model_sha256 else [recorded, *by_script]
 
 
@@ -58,7 +58,6 @@ def replay(
 ) -> Replayed:
     """Raises `InputError` for a file that is damaged or does not fit, and for code that fails."""
     trainer = Trainer(plan, path)
-    trainer.warm_up(calls[0])
     case = _Case(plan, path, content, content_of(content, path, plan.setup), trainer, calls[0])
     try:
         case.decide(calls, receipt)
@@ -191,7 +190,8 @@ class _Case:
         if self.content.differences(made or self._train(rows)):
             return False
         used = np.zeros(len(self.plan.setup.data.inputs), dtype=bool)
-        used[np.r_[rows.train, rows.validation if self.trainer.takes_validation else []].astype(int)] = True
+        used[rows.train] = True
+        used[rows.validation] = getattr(self.plan.setup.learner, "asks_for_validation", False)
         self.remembered = {place for place in people if used[self._rows_of(place)].any()}
         self.remembered = self.remembered or set(people)  # They changed who else was held out.
         self.cleared = set(range(len(self.plan.requested))) - set(people)

@@ -1,7 +1,7 @@
 """The process that trains. It forks for each training, so libraries are imported only once.
 
 It never holds a row or a user's code itself: each fork confines itself first, and only then reads
-its own job. It imports no torch unless asked to.
+its own job.
 """
 
 import json
@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -25,10 +25,12 @@ import psutil
 
 from audit.common.errors import InputError
 from audit.replay.confinement import Access, confine
-from audit.user_code.loading import UserCode
 
 ORDER, LOG, INSIDE = "order", "log", "inside"
 JOB, RESULT = f"{INSIDE}/job", f"{INSIDE}/result"
+
+Work = Callable[[Mapping[Path, Path]], bytes]
+"""Given the copies of the user's files, it makes a model's file."""
 
 _OUT_OF_REACH = re.compile(
     "no such file|not found|does not exist|permission denied|not permitted|name resolution"
@@ -43,8 +45,8 @@ class Order:
     working_folder: Path
     environment: dict[str, str]
     search_path: list[str]
-    code: list[tuple[UserCode, Path]]
-    """Each with the copy that stands for its file."""
+    copies: dict[Path, Path]
+    """That stand for the user's files."""
     owner: int
     """The process that waits for the result. The training ends with it."""
 
@@ -109,10 +111,8 @@ def _enter(order: Order) -> None:
 
 def _result(order: Order, folder: Path, is_confined: bool) -> Result:
     try:
-        for code, copy in order.code:
-            code.load(copy)
-        job: Callable[[], bytes] = pickle.loads((folder / JOB).read_bytes())
-        return Result(job(), is_confined)
+        job: Work = pickle.loads((folder / JOB).read_bytes())
+        return Result(job(order.copies), is_confined)
     except Exception as error:
         text = str(error) if isinstance(error, InputError) else traceback.format_exc()
         return Result(b"", is_confined, text, bool(_OUT_OF_REACH.search(text)))

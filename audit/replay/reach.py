@@ -29,14 +29,13 @@ class Reach:
     runs_users_code: bool
     files: dict[str, str]
     """The SHA-256 of each file of `audit.depends` that may be read."""
+    is_vouched_for: bool = False
+    """Whether only the operator's word says that those hold nobody."""
 
     @classmethod
     def of(cls, plan: Plan, model: Path) -> "Reach":
         settings, base = plan.settings, plan.code.base
-        values = [value for _, value in settings.learner if value is not None]
-        named = {value.rpartition(":")[2] for value in values if isinstance(value, str)}
-        code = tuple(c for c in plan.setup.code if c.path and c.name.rpartition(":")[2] in named)
-        has_object = _has_object(plan)
+        code, has_object = learners_code(plan), _has_object(plan)
         is_network = "storable" in plan.setup.learner.capabilities
         if is_network and not (code or has_object):
             return cls(None, False, {})
@@ -46,14 +45,22 @@ class Reach:
         files = {
             name.as_posix(): base / name
             for name in settings.audit.depends
-            if _may_be_read(base / name, settings.learner.self_contained)
-            and not _is_among(base / name, private)
+            if (_is_settings(base / name) or settings.learner.self_contained)
+            and not (_is_among(base / name, private) or is_model_file(base / name))
         }
-        libraries = _libraries(code, is_network)
+        libraries = _libraries(code, is_network, model)
         declared = (*starts, *files.values())
         sandbox = Sandbox(code, declared, private, base, not has_object, libraries)
         hashes = {name: sha256_of(path) for name, path in files.items()}
-        return cls(sandbox, bool(code) or has_object, hashes)
+        is_vouched_for = not all(map(_is_settings, files.values()))
+        return cls(sandbox, bool(code) or has_object, hashes, is_vouched_for)
+
+
+def learners_code(plan: Plan) -> tuple[UserCode, ...]:
+    """The functions in files that the learner names."""
+    named = {Path(value).name for _, value in plan.settings.learner if isinstance(value, str)}
+    functions = {name.rpartition(":")[2] for name in named if ":" in name}
+    return tuple(c for c in plan.setup.code if c.path and c.name.rpartition(":")[2] in functions)
 
 
 def _has_object(plan: Plan) -> bool:
@@ -72,11 +79,10 @@ def _data_files(plan: Plan) -> list[Path]:
     return [plan.code.base / path for path in paths if (plan.code.base / path).exists()]
 
 
-def _may_be_read(path: Path, is_vouched_for: bool) -> bool:
+def _is_settings(path: Path) -> bool:
     """`audit.depends` says that a file is read, and nothing of whose rows it holds."""
     is_small = path.suffix == ".py" or path.stat().st_size <= _LARGEST_SETTINGS
-    is_settings = path.suffix.lower() in _SETTINGS and is_small and not _holds_records(path)
-    return (is_settings or is_vouched_for) and not is_model_file(path)
+    return path.suffix.lower() in _SETTINGS and is_small and not _holds_records(path)
 
 
 def _holds_records(path: Path) -> bool:
@@ -99,9 +105,9 @@ def _refuse_private(starts: list[Path], private: tuple[Path, ...]) -> None:
         )
 
 
-def _libraries(code: tuple[UserCode, ...], is_network: bool) -> tuple[str, ...]:
+def _libraries(code: tuple[UserCode, ...], is_network: bool, model: Path) -> tuple[str, ...]:
     names = {name for each in code for name in each.snapshot.names}
     specs = (find_spec(name) for name in _SLOW_TO_IMPORT if name in names)
     installed = [s.name for s in specs if s and s.origin and not is_own(Path(s.origin))]
-    ours = ("audit.replay.network_job", "torch._dynamo") if is_network else ("pandas", "sklearn")
-    return (*ours, *installed)
+    usual = ["torch._dynamo"] if is_network else ["skops.io"] * (model.suffix == ".skops")
+    return (*usual, *installed)

@@ -18,6 +18,8 @@ class Given:
     train: Indices
     clients: Indices
     validation: Indices
+    test: Indices
+    """No model is trained on them, but they have a say in the types of columns."""
 
 
 def rule_for(plan: Plan, is_ours: bool) -> Rows:
@@ -38,27 +40,26 @@ def given_rows(plan: Plan, rule: Rows, back: Indices | None = None) -> Given:
         present[back[data.targets[back] >= 0] if data.classes else back] = True
     if rule == "simulated_clients":
         own = present[split.train]
-        return Given(split.train[own], _numbered(split.clients[own]), split.validation)
+        return Given(split.train[own], _numbered(split.clients[own]), *_held_out(plan, present, split.train))
     held_out = np.zeros_like(present) if data.held_out is None else data.held_out
     if rule == "own_split":
         held_out = drawn_among(data, present, plan.settings)
     train = np.flatnonzero(present & ~held_out)
     clients = clients_of(data, train, plan.settings.learner.federated, plan.setup.seed)
-    validation = np.zeros_like(present) if data.validation is None else present & data.validation
-    return Given(train, _numbered(clients.codes), np.flatnonzero(validation))
+    return Given(train, _numbered(clients.codes), *_held_out(plan, present, train))
 
 
 def original_rows(plan: Plan, rule: Rows) -> Given:
     """With this request's people. The audit of a method takes these for the original's rows."""
     split, current = plan.setup.split, [each for each in plan.requested if not each.is_earlier]
     if rule == "own_split" and plan.has_rows:
-        return Given(split.train, _numbered(split.clients), split.validation[:0])
+        return Given(split.train, _numbered(split.clients), *_held_out(plan, _retained(plan), split.train))
     return given_rows(plan, rule, np.concatenate([split.train[:0], *(p.rows for p in current)]))
 
 
 def fewer(given: Given, count: int) -> Given:
     kept = np.sort(np.random.default_rng(0).permutation(len(given.train))[:count])
-    return Given(given.train[kept], given.clients[kept], given.validation)
+    return Given(given.train[kept], given.clients[kept], given.validation, given.test[:count])
 
 
 def _retained(plan: Plan) -> Mask:
@@ -68,6 +69,14 @@ def _retained(plan: Plan) -> Mask:
     for person in plan.requested:
         retained[person.rows] = False
     return retained
+
+
+def _held_out(plan: Plan, present: Mask, train: Indices) -> tuple[Indices, Indices]:
+    """Only the user's own split names rows for validation."""
+    others, named = present.copy(), plan.setup.data.validation
+    others[train] = False
+    validation = np.zeros_like(others) if named is None else others & named
+    return np.flatnonzero(validation), np.flatnonzero(others & ~validation)
 
 
 def _numbered(clients: Indices) -> Indices:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -20,7 +20,7 @@ import psutil
 
 from audit.common.errors import Interrupted
 from audit.replay import child, confinement
-from audit.replay.child import Order, Result
+from audit.replay.child import Order, Result, Work
 from audit.replay.installed import OUR_ROOT, devices, installed
 from audit.storage.files import make_private_folder, temporary
 from audit.user_code.imports import whole
@@ -43,14 +43,9 @@ class Sandbox:
     libraries: tuple[str, ...]
     """Modules that are worth importing once for all jobs."""
 
-    def warm_up(self, threads: int | None = None) -> None:
-        """Returns at once; the imports go on beside this process's work."""
-        with _one_at_a_time:
-            _tell(_server(threads), self.libraries)
-
-    def run(self, job: Callable[[], bytes], threads: int | None = None) -> Result:
+    def run(self, job: Work, threads: int | None = None) -> Result:
         """With the threads that the environment gives, unless their number is given."""
-        self.warm_up(threads)
+        warm_up(self.libraries, threads)
         with temporary(Path(tempfile.gettempdir())) as folder:
             make_private_folder(folder / child.INSIDE / "tmp")
             (folder / child.ORDER).write_bytes(pickle.dumps(self._order(folder / child.INSIDE)))
@@ -95,7 +90,7 @@ class Sandbox:
             copy_of(Path.cwd()),
             scratch if self.confines else {},
             [str(each) for each in places if each.exists()],
-            [(code, copy_of(code.path)) for code in self.code if code.path],
+            {code.path: copy_of(code.path) for code in self.code if code.path},
             os.getpid(),
         )
 
@@ -111,6 +106,12 @@ class Sandbox:
     @cached_property
     def _modules(self) -> dict[Path, str]:
         return {path: each for code in self.code for path, each in code.snapshot.modules.items()}
+
+
+def warm_up(libraries: Sequence[str] = (), threads: int | None = None) -> None:
+    """Returns at once; the imports go on beside this process's work."""
+    with _one_at_a_time:
+        _tell(_server(threads), ["audit.replay.job", *libraries])
 
 
 _Server = subprocess.Popen[str]
@@ -150,7 +151,7 @@ def _stop(threads: int | None) -> None:
             each.kill()
 
 
-def _tell(server: _Server, message: str | Iterable[str]) -> None:
+def _tell(server: _Server, message: str | list[str]) -> None:
     print(json.dumps(message), file=server.stdin, flush=True)
 
 

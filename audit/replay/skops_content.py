@@ -12,18 +12,21 @@ import numpy as np
 
 from audit.model_files.archives import unread
 from audit.replay.content import Content, Field, flattened
+from audit.user_code.snapshots import PRIVATE
 
 _OF_THE_RUN = {"n_threads", "_n_threads", "_stop_words_id", "refit_time_"}
 """Numbers that differ between equal trainings: threads, an address in memory, seconds."""
 _SECONDS = re.compile("(mean|std)_(fit|score)_time")
+_PRIVATE = re.compile(f"{PRIVATE}[0-9a-f]{{16}}")
 _VERSION = re.compile(r"\d{1,4}(\.\d{1,3}){0,3}(\.?(a|b|rc|dev|post)\d{0,3})?")
 
 Node = dict[str, Any]
 
 
-def skops_content(content: bytes) -> Content:
+def skops_content(content: bytes, own_modules: set[str]) -> Content:
+    """The user's `own_modules` have other names in a script than here, so all count as one."""
     with ZipFile(BytesIO(content)) as archive:
-        reader, schema = _Reader(archive), json.loads(archive.read("schema.json"))
+        reader, schema = _Reader(archive, own_modules), json.loads(archive.read("schema.json"))
         named = list(reader.fields("model", schema))
     fields = dict(named)
     left = len(list(unread(content, reader.members.__contains__))) + len(named) - len(fields)
@@ -33,6 +36,7 @@ def skops_content(content: bytes) -> Content:
 @dataclass
 class _Reader:
     archive: ZipFile
+    own_modules: set[str]
     members: set[str] = field(default_factory=lambda: {"schema.json"})
     versions: dict[str, str] = field(default_factory=dict)
     unjudged: int = 0
@@ -59,6 +63,8 @@ class _Reader:
         if _VERSION.fullmatch(str(node.get("_skops_version"))):
             del node["_skops_version"]
         kind = [node.pop(key, None) for key in ("__loader__", "__module__", "__class__")]
+        if kind[1] in {"__main__", *self.own_modules} or _PRIVATE.fullmatch(str(kind[1])):
+            kind[1] = "__main__"
         loader, inner = kind[0], node.pop("content", None)
         yield f"{name}.{'attributes' if has_attributes else 'type'}", repr(kind)
         if "file" in node:

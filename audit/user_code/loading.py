@@ -70,6 +70,10 @@ class UserCode:
             raise InputError(f"{self.path} defines no {name!r}")
         return getattr(sys.modules[private], name)
 
+    def unload(self) -> None:
+        """The next use runs the file again, so that nothing is left of earlier calls."""
+        sys.modules.pop(self._module, None)
+
     @property
     def is_loaded(self) -> bool:
         return self._module in sys.modules and _loaded.get(self._module) == self.snapshot

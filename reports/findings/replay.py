@@ -25,7 +25,8 @@ LikelyCause = Literal["no_seed", "versions", "other_table", "rounding", "other_t
 class Call(Part):
     """All that the operator chooses, besides the code and its settings."""
 
-    seed: NonNegativeInt
+    seed: NonNegativeInt | None
+    """Of the global generators, before the code sets its own. Null: they were not seeded."""
     rows: Rows
     threads: int | None
     """Null: as many as the environment gives."""

@@ -1,0 +1,76 @@
+"""The content of a model's file, in whichever format."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from audit.common.errors import InputError
+from audit.jobs.context import Setup
+from audit.model_files import boosters
+from audit.model_files.checkpoints import leftovers
+from audit.model_files.folders import Folder
+from audit.model_files.formats import (
+    is_safetensors,
+    load_model,
+    read_checkpoint,
+    read_state,
+    unwrapped,
+)
+from audit.replay.content import Content, Field, flattened
+from audit.replay.skops_content import skops_content
+from unlearners.contents.parts import parts
+
+
+def content_of(content: bytes, path: Path, setup: Setup) -> Content:
+    """Raises `InputError` for a file that is damaged, or of another kind than the learner makes."""
+    if "storable" in setup.learner.capabilities or isinstance(content, Folder):
+        network = setup.learner.unwrap(load_model(content, path, setup.untrained, setup))
+        if isinstance(content, Folder):
+            return Content(dict(_of_folder(content)))
+        return _of_checkpoint(content, path, network)
+    if boosters.is_native(path):
+        model = boosters.read_booster(content, path)
+        named = boosters.canonical_content(model).items()
+        fields = dict(each for name, value in named for each in flattened(name, value))
+        return Content(fields, len(boosters.leftovers(content, path, model)))
+    try:
+        return skops_content(content, {code.path.stem for code in setup.code if code.path})
+    except Exception as error:  # A parser meets a damaged file with errors of every type.
+        raise InputError(
+            f"{path} is damaged or is no skops file, and a pickle would execute code; save the "
+            "estimator with skops.io.dump, or a booster with its save_model"
+        ) from error
+
+
+def _of_checkpoint(content: bytes, path: Path, network: torch.nn.Module) -> Content:
+    """A counter beside the weights is let pass. A loss is not: it comes from rows."""
+    state = read_state(content, path)
+    measured = sum(map(_is_measured, parts(read_checkpoint(content, path))))
+    measured -= sum(map(_is_measured, state.values()))
+    return Content(dict(_tensors(state)), max(len(leftovers(content, path, network)), measured))
+
+
+def _is_measured(value: object) -> bool:
+    if isinstance(value, Mapping):
+        return any(isinstance(each, float) for each in value.values())
+    return isinstance(value, Tensor) and value.numel() == 1 and value.is_floating_point()
+
+
+def _tensors(state: Mapping[str, Tensor], prefix: str = "") -> Iterator[Field]:
+    for name, tensor in state.items():
+        plain: Any = tensor.detach().to_dense()
+        if plain.dtype == torch.bfloat16:  # NumPy has no such type, and float32 holds it exactly.
+            plain = plain.float()
+        yield prefix + unwrapped(name), plain.numpy()
+
+
+def _of_folder(folder: Folder) -> Iterator[Field]:
+    for name, content in folder.files.items():
+        if is_safetensors(Path(name)):
+            yield from _tensors(read_state(content, Path(name)), f"{name}: ")
+            yield name, content[: 8 + int.from_bytes(content[:8], "little")]
+        else:
+            yield name, content
