@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from reports.findings import AnyFindings, DecoyFindings, Findings, ScoreFindings
-from reports.sections import brief, glossary, inputs, limits
+from reports.findings import AnyFindings, DecoyFindings, Findings, ReplayFindings, ScoreFindings
+from reports.sections import brief, glossary, inputs, limits, replay
 from reports.text import external_wording
 from reports.typesetting.document import Block, Cell
 
@@ -23,7 +23,7 @@ class Kind(Generic[Subject]):
     """From the headlines to just before the limits."""
     brief: Callable[[Subject], list[Block]]
     """For the terminal. It too opens with the headlines."""
-    limits: Callable[[Subject], limits.Own]
+    limits: Callable[[Subject], list[Block]]
     inputs: Callable[[Subject], list[tuple[str, Cell]]]
     glossary: Callable[[Subject], dict[str, str]]
 
@@ -42,7 +42,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "the methods named",
         sections=_drawn("trained:of_methods"),
         brief=brief.of_methods,
-        limits=limits.of_methods,
+        limits=lambda found: limits.blocks(found, limits.of_methods(found)),
         inputs=inputs.trained,
         glossary=glossary.of_audit,
     ),
@@ -52,9 +52,19 @@ _KINDS: dict[str, Kind[Any]] = {
         "one file",
         sections=_drawn("trained:of_file"),
         brief=brief.of_file,
-        limits=limits.of_file,
+        limits=lambda found: limits.blocks(found, limits.of_file(found)),
         inputs=inputs.trained,
         glossary=glossary.of_audit,
+    ),
+    "replay": Kind[ReplayFindings](
+        "Machine unlearning test certificate",
+        "One model file, by replay",
+        "one file",
+        sections=replay.blocks,
+        brief=replay.brief,
+        limits=lambda _: replay.limits(),
+        inputs=replay.inputs,
+        glossary=lambda _: {},
     ),
     "scores": Kind[ScoreFindings](
         _REPORT,
@@ -62,7 +72,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "the outputs sent",
         sections=_drawn("scores:blocks"),
         brief=lambda found: brief.of_sent(found, external_wording.score_remarks(found)),
-        limits=lambda _: limits.OF_OUTPUTS,
+        limits=lambda found: limits.blocks(found, limits.OF_OUTPUTS),
         inputs=lambda found: inputs.sent(found.submission.files),
         glossary=lambda _: glossary.terms(),
     ),
@@ -72,7 +82,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "one training run",
         sections=_drawn("decoys:blocks"),
         brief=lambda found: brief.of_sent(found, external_wording.decoy_remarks(found)),
-        limits=lambda _: limits.OF_DECOYS,
+        limits=lambda found: limits.blocks(found, limits.OF_DECOYS),
         inputs=lambda found: inputs.sent(found.files),
         glossary=lambda _: glossary.OF_DECOYS,
     ),
@@ -80,4 +90,6 @@ _KINDS: dict[str, Kind[Any]] = {
 
 
 def kind_of(findings: AnyFindings) -> Kind[Any]:
-    return _KINDS["certificate" if findings.certificate else findings.kind]
+    return _KINDS[
+        "certificate" if findings.kind == "audit" and findings.certificate else findings.kind
+    ]

@@ -6,7 +6,7 @@ from itertools import takewhile
 from reports.file_names import DECLARED
 from reports.findings import AnyFindings, Declaration
 from reports.kinds import kind_of
-from reports.sections import attempts, declared, glossary, limits, provenance
+from reports.sections import attempts, declared, glossary, provenance
 from reports.text import wording
 from reports.typesetting.document import Block, Contents, Document, Facts, Heading, Paragraph
 from reports.typesetting.typesetter import typeset
@@ -43,10 +43,10 @@ def render_pdf(findings: AnyFindings, attachments: Mapping[str, bytes]) -> bytes
         footer=f"A technical test of {kind.subject}. It is no legal finding.",
         blocks=[
             *blocks,
-            *limits.blocks(findings, kind.limits(findings)),
+            *kind.limits(findings),
             *provenance.blocks(findings, kind.inputs(findings), attachments),
             *attempts.blocks(findings.provenance),
-            *glossary.blocks(kind.glossary(findings)),
+            *(glossary.blocks(terms) if (terms := kind.glossary(findings)) else []),
         ],
     )
     return typeset(document, attachments)

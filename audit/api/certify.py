@@ -13,19 +13,30 @@ from audit.common.files import Location, prepare
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
+from audit.designs.replay import calls_for, leaves_to_tests
+from audit.designs.replay import replay as replay_file
 from audit.engine.comparison import compare
+from audit.engine.replay_findings import replay_findings
 from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
 from audit.model_files.contents import Contents, examine_contents
 from audit.model_files.folders import read_model
 from audit.model_files.formats import load_model
-from audit.model_files.receipts import read_receipt
+from audit.model_files.receipts import Receipt, read_receipt
 from audit.planning.plan import Plan
 from audit.publishing import output_folder
 from audit.scoring.model_outputs import Group
 from audit.storage.person_results import write_results
 from audit.verdicts.model_file import FileCase, judge_file, judge_people
-from reports.findings import Certificate, Findings, Match, Ranks, ReceiptStatus
-from unlearners import released
+from reports.findings import (
+    Certificate,
+    Findings,
+    Match,
+    Ranks,
+    ReceiptStatus,
+    Replay,
+    ReplayFindings,
+)
+from unlearners import Retrain, released
 
 
 def certify(
@@ -37,13 +48,19 @@ def certify(
     workers: int | None = None,
     cluster: str | None = None,
     progress: bool = False,
-) -> Findings:
-    """Audit `method`, then rank the file that it is said to have made among the audit's models.
+    replay: bool = True,
+) -> Findings | ReplayFindings:
+    """Judge a file that `method` is said to have made.
+
+    For `retrain`, the training is first replayed and compared with the file (docs/replay.md). If
+    that settles nothing, and for any other method, the method is audited and the file is ranked
+    among the audit's models.
 
     Args:
         settings, out, workers, cluster, progress: As for `run`.
         method: The name of a built-in method or of one in the audit file, or the function itself.
         model: The file to judge.
+        replay: If false, the file is only tested, even if its method is `retrain`.
 
     Returns:
         The findings. The file's verdict is `findings.certificate.verdict`.
@@ -54,17 +71,28 @@ def certify(
     """
     with open_cluster(cluster) as nodes:
         plan, path = open_plan(settings, method, nodes), Path(model)
+        content, receipt = read_model(path), read_receipt(path)
+        digest, attempt, replayed = sha256(content).hexdigest(), None, None
+        if replay and type(plan.specs[-1].method) is Retrain:
+            prepare(Path(out))
+            attempt, calls = log_attempt(plan), calls_for(plan, receipt, digest)
+            replayed = replay_file(plan, path, content, calls, receipt)
+            if not leaves_to_tests(plan, replayed.replay):
+                settled = attempt.finish(replay_findings(plan, path, digest, replayed))
+                output_folder.write(Path(out), settled)
+                return settled
         _check_budget(plan)
-        probed, digest, contents = _load(path, plan)
-        receipt = _receipt(path, digest, plan)
+        probed, contents = _load(content, path, plan)
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
-            attempt = log_attempt(plan)
+            attempt = attempt or log_attempt(plan)
             findings, evidence = follow(compare(plan, runner.store), runner)
             experiment = Experiment.all_of(plan, runner.store)[-1]
             case = follow(one_file.examine(probed, experiment, findings.methods[-1]), runner)
-    case = replace(case, receipt=receipt, **vars(contents))
+    unequal = replayed.replay if replayed else None
+    case = replace(case, receipt=_status(receipt, digest, plan, unequal), **vars(contents))
     certificate = _certificate(plan, path, digest, case, probed.means(plan.task))
+    certificate = certificate.model_copy(update={"replay": unequal})
     findings = attempt.finish(findings.model_copy(update={"certificate": certificate}))
     output_folder.write(Path(out), findings, evidence)
     return findings
@@ -95,13 +123,13 @@ def _certificate(
     )
 
 
-def _load(path: Path, plan: Plan) -> tuple[Group, str, Contents]:
-    """What the model answers, the hash of the bytes that were loaded, and what else they hold."""
-    content, setup, method = read_model(path), plan.setup, plan.specs[-1].method
+def _load(content: bytes, path: Path, plan: Plan) -> tuple[Group, Contents]:
+    """What the model answers, and what else its file holds."""
+    setup, method = plan.setup, plan.specs[-1].method
     untrained = method.build(setup.learner, setup.request, np.random.default_rng(0))
     model = load_model(content, path, released(untrained), setup)
     probed = one_file.probed(model, plan)
-    return probed, sha256(content).hexdigest(), examine_contents(content, path, model, setup)
+    return probed, examine_contents(content, path, model, setup)
 
 
 def _check_budget(plan: Plan) -> None:
@@ -113,6 +141,10 @@ def _check_budget(plan: Plan) -> None:
         )
 
 
-def _receipt(path: Path, digest: str, plan: Plan) -> ReceiptStatus:
-    receipt = read_receipt(path)
-    return receipt.status(digest, plan.specs[-1].sha256, plan.setup) if receipt else "absent"
+def _status(
+    receipt: Receipt | None, digest: str, plan: Plan, unequal: Replay | None
+) -> ReceiptStatus:
+    """Code that gives another model when it is confined may have read something else."""
+    status = receipt.status(digest, plan.specs[-1].sha256, plan.setup) if receipt else "absent"
+    is_users = unequal is not None and unequal.confinement != "built_in"
+    return "not_replayed" if status == "matches" and is_users else status

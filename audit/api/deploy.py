@@ -1,4 +1,8 @@
-"""One model to deploy. Its randomness comes from the system's entropy, and is not recorded."""
+"""One model to deploy. Its randomness comes from the system's entropy.
+
+Plain training and `retrain` keep their seed in the receipt, for a replay. Any other method's
+guarantee may rest on its noise staying secret, so nothing of that is recorded.
+"""
 
 from hashlib import sha256
 from pathlib import Path
@@ -13,8 +17,13 @@ from audit.model_files.folders import read_model, write_model
 from audit.model_files.formats import check_ending, load_model, serialised
 from audit.model_files.receipts import Action, Receipt, read_receipt, receipt_path
 from audit.planning.plan import Plan
+from audit.replay.job import Job
+from audit.replay.reach import learners_code
+from audit.replay.rows import given_rows, original_rows, rule_for
+from audit.replay.trainer import limited_to, refusals_as_bad_input
 from audit.storage.cache import write_whole
-from unlearners import Layout, Run, complete
+from reports.findings import Call
+from unlearners import Layout, Retrain, Run, complete
 from unlearners.inference import logits
 from unlearners.training.lockstep import Steps
 
@@ -24,6 +33,8 @@ def train(settings: Source, method: object, out: Location) -> Receipt:
     plan, out = open_plan(settings, method), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
+    if chosen.training is None:
+        return _replayable("train", out, plan)
     model = _made(chosen.train(setup.learner, setup.train, setup.request, Run()), setup.layout)
     return _write("train", model, out, plan, None)
 
@@ -36,6 +47,8 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
     plan, out = open_plan(settings, method), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
+    if type(chosen) is Retrain:
+        return _replayable("unlearn", out, plan)
     start, content = chosen.build(setup.learner, setup.request, np.random.default_rng()), None
     origin = None
     if chosen.reads_model:
@@ -48,6 +61,19 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
             origin = _origin(Path(model), content, plan)
     unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)
     return _write("unlearn", unlearned, out, plan, content, origin)
+
+
+def _replayable(action: Action, out: Path, plan: Plan) -> Receipt:
+    """On one thread, since sums that are split among more depend on their number."""
+    setup, rule = plan.setup, rule_for(plan, is_ours=True)
+    rows = original_rows(plan, rule) if action == "train" else given_rows(plan, rule)
+    chosen = {"seed": Run().seed() % 2**31, "rows": rule, "threads": 1, "device": setup.device}
+    call = Call.model_validate(chosen)
+    with limited_to(call.threads), refusals_as_bad_input():
+        model = Job.of(setup, rows, call, learners_code(plan), out).train()
+    if "storable" not in setup.learner.capabilities:  # The job's model has none of the table.
+        model = setup.learner.wrap(setup.learner.unwrap(model), setup.untrained)
+    return _write(action, model, out, plan, None, call=call)
 
 
 def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
@@ -63,10 +89,8 @@ def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
 
 
 def _made(task: Steps[nn.Module], layout: Layout) -> nn.Module:
-    try:
+    with refusals_as_bad_input():
         return complete([task], layout)[0]
-    except ValueError as error:  # A method's refusal of this model, or the user's own code.
-        raise InputError(str(error)) from error
 
 
 def _reserve(out: Path, plan: Plan) -> None:
@@ -84,6 +108,7 @@ def _write(
     plan: Plan,
     source: bytes | None,
     origin: Receipt | None = None,
+    call: Call | None = None,
 ) -> Receipt:
     setup, planned = plan.setup, plan.methods[-1]
     if np.isnan(logits(model, setup.evaluation.test)).any():
@@ -91,7 +116,7 @@ def _write(
     plan.code.check()
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
-    receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin)
+    receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin, call)
     write_model(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

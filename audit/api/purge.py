@@ -12,7 +12,7 @@ from audit.storage.attempt_log import logged, logged_plans
 from audit.storage.cache import is_marked
 from audit.storage.files import TEMPORARY, TEMPORARY_NAME, place
 from audit.storage.person_results import TABLE_HEADER
-from reports.findings import Findings
+from reports.findings import Findings, ReplayFindings
 
 _HASH = private_cache.SHA256.pattern
 _ARRAYS = rf"{_HASH}\.safetensors"
@@ -142,7 +142,7 @@ def _start(path: Path) -> bytes:
 
 def _of_data(report: Path) -> list[Path]:
     findings = read_report(report).findings
-    if not isinstance(findings, Findings):
+    if not isinstance(findings, Findings | ReplayFindings):
         raise InputError(f"{report} is an audit of files that were sent; it cached nothing")
     data = findings.data.sha256
     if not (private_cache.SHA256.fullmatch(data) and (entries := logged(data))):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from audit.common.errors import InputError
 from audit.common.files import Location, read_bytes
@@ -16,6 +17,9 @@ from reports.findings import AnyFindings, Findings
 from reports.terminal import headlines
 from reports.text import wording
 
+if TYPE_CHECKING:
+    from audit.engine.session import Source
+
 
 def verify(
     report: Location,
@@ -23,6 +27,7 @@ def verify(
     certificate: Location | None = None,
     model: Location | None = None,
     refit: bool = False,
+    replay: "Source | None" = None,
 ) -> Verification:
     """Check a report. See docs/filing.md.
 
@@ -31,6 +36,7 @@ def verify(
         certificate: The signer's, from a source that you trust.
         model: A file that should be the judged one.
         refit: Whether to fit the attacks again on the private outputs in the cache.
+        replay: An audit file, with which to repeat a certificate's replay. Its code is run.
 
     Returns:
         Every check with its outcome. A mismatch is an outcome, and raises nothing.
@@ -55,7 +61,9 @@ def verify(
         return Verification([*checks, Check("not established", "All else", f"{error}.")])
     checks += _model(attachments.findings, model)
     checks += _contents(pdf, attachments, folder)
-    checks.append(check_outputs(attachments) if refit else _unfitted(attachments.findings))
+    if refit or attachments.findings.kind != "replay":
+        checks.append(check_outputs(attachments) if refit else _unfitted(attachments.findings))
+    checks += _replay(attachments.findings, model, replay, checks)
     premises = (text for _, text in wording.premises(attachments.findings))
     return Verification(checks, [*headlines(attachments.findings), *premises])
 
@@ -81,6 +89,25 @@ def _model(findings: AnyFindings, model: Location | None) -> list[Check]:
         text = f"{model} has the SHA-256 {found}, and the judged file {judged.model_sha256}."
         return [Check("mismatch", part, text)]
     return [Check("checked", part, f"{model} is the file whose verdict is: {judged.verdict}.")]
+
+
+def _replay(
+    findings: AnyFindings, model: Location | None, settings: "Source | None", checks: list[Check]
+) -> list[Check]:
+    if findings.kind != "replay":
+        if settings is not None:
+            raise InputError("this report does not rest on a replay; leave out --replay")
+        return []
+    if settings is not None and model is None:
+        raise InputError("--replay needs the judged file; give it as --model")
+    if settings is None or model is None:
+        text = "Its outcome is taken as recorded. With the data and the code, --replay repeats it."
+        return [Check("not established", "Replay", text)]
+    if any(check.part == MODEL_FILE for check in Verification(checks).mismatches):
+        return []
+    from audit.api.repeat import repeated  # Only this needs torch.
+
+    return [repeated(findings, Path(model), settings)]
 
 
 def _unfitted(findings: AnyFindings) -> Check:

@@ -10,7 +10,7 @@ import audit
 from audit.cli.common import Out, plain_errors, show
 
 if TYPE_CHECKING:
-    from reports.findings import Findings
+    from reports.findings import Findings, ReplayFindings
 
 commands = typer.Typer()
 
@@ -55,7 +55,7 @@ def init(
     )
 
 
-def show_with_cache(findings: "Findings", out: Path) -> None:
+def show_with_cache(findings: "Findings | ReplayFindings", out: Path) -> None:
     from audit.storage.cache import cache_folder
     from audit.storage.person_results import table_path
     from audit.storage.private_cache import exposure_path
@@ -66,6 +66,9 @@ def show_with_cache(findings: "Findings", out: Path) -> None:
         typer.echo(f"Each person's result (private): {table_path(plan, judged.model_sha256)}")
     else:
         typer.echo(f"Who is most exposed (private): {exposure_path(plan)}")
+    if findings.kind == "replay":
+        typer.echo(f"That table stays until you run: unlearn-audit purge {shlex.quote(str(out))}")
+        return
     typer.echo(
         f"Models trained on the forgotten data stay in {cache_folder()} until you run: "
         f"unlearn-audit purge {shlex.quote(str(out))}"

@@ -53,11 +53,14 @@ def certify(
     out: Out,
     workers: Workers = None,
     cluster: Cluster = None,
+    replay: Annotated[
+        bool, typer.Option(help="For retrain, first train once more and compare.")
+    ] = True,
 ) -> None:
     """Judge one model file. Exits with 3 if it failed, and with 4 if the test is inconclusive."""
     with plain_errors():
         findings = audit.certify(
-            file, method, model, out, workers=workers, cluster=cluster, progress=True
+            file, method, model, out, workers=workers, cluster=cluster, progress=True, replay=replay
         )
     show_with_cache(findings, out)
     raise typer.Exit(_EXIT_STATUS[findings.certificate.verdict] if findings.certificate else 1)

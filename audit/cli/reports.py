@@ -28,13 +28,18 @@ def verify(
     refit: Annotated[
         bool, typer.Option("--refit", help="Refit the attacks on the cached outputs.")
     ] = False,
+    replay: Annotated[
+        Path | None, _option("AUDIT.toml", "Repeat a replay with your data; it runs the code.")
+    ] = None,
 ) -> None:
     """Check hashes and any signature, and recompute bounds and verdicts. Exits 3 on a mismatch."""
     from audit.publishing.checks import MODEL_FILE
     from reports.text.formats import escaped
 
     with plain_errors():
-        found = audit.verify(report, certificate=certificate, model=model, refit=refit)
+        found = audit.verify(
+            report, certificate=certificate, model=model, refit=refit, replay=replay
+        )
     for status in ("checked", "not established", "mismatch"):
         if checks := found.having(status):
             lines = (escaped(f"  {check.part}: {check.text}") for check in checks)

@@ -123,6 +123,8 @@ class LearnerSettings(Recipe):
     """Files of weights that the code loads, declared never to have seen the requested people."""
     fixed: Names = Field(default_factory=list)
     """Parameters that the code sets alike in every build, declared not to come from any data."""
+    self_contained: bool = False
+    """Declares that the code has no way to the requested people but the rows that it is given."""
 
     @property
     def reads_table(self) -> bool:

@@ -52,7 +52,7 @@ class RequestNotes:
 def split_rows(data: Dataset, settings: AuditFile, base: Path) -> tuple[Split, RequestNotes]:
     seed, named = settings.audit.seed, named_rows(data, settings, base)
     train, held_out = _sides(data, named, settings)
-    clients = _clients(data, train, settings.learner.federated, seed)
+    clients = clients_of(data, train, settings.learner.federated, seed)
     classes = _classes(data, settings.forget)
     forgotten = _forgotten(data, train, clients, classes, settings) | named.rows[train]
     covered = _covered(data, named, train, forgotten, classes, settings.forget)
@@ -100,7 +100,7 @@ def _sides(data: Dataset, named: Named, settings: AuditFile) -> tuple[Indices, M
     """The training rows, and which are held out. Rows of earlier deletions are in neither."""
     held_out = data.held_out
     if held_out is None:
-        held_out = _draw(data, settings.data.test_share, stream(settings.audit.seed, "split"))
+        held_out = drawn_among(data, None, settings)
         held_out &= ~np.isin(data.people, data.people[named.rows])
     train, held_out = np.flatnonzero(~held_out & ~named.deleted), held_out & ~named.deleted
     if not (len(train) and held_out.any()):
@@ -109,6 +109,11 @@ def _sides(data: Dataset, named: Named, settings: AuditFile) -> tuple[Indices, M
             "each side needs some"
         )
     return train, held_out
+
+
+def drawn_among(data: Dataset, rows: Mask | None, settings: AuditFile) -> Mask:
+    """The held-out side of our own split, as if the table had only these rows."""
+    return _draw(data, settings.data.test_share, stream(settings.audit.seed, "split"), rows)
 
 
 def _forgotten(
@@ -177,7 +182,7 @@ def _draw(data: Dataset, share: float, rng: np.random.Generator, among: Mask | N
     return np.isin(data.people, people[by_class[taken]])
 
 
-def _clients(
+def clients_of(
     data: Dataset, train: Indices, federation: Federation | None, seed: int
 ) -> Categorical:
     if data.clients:

@@ -53,6 +53,16 @@ def calls_for(plan: Plan, receipt: Receipt | None, model_sha256: str) -> list[Ca
     return [recorded] if receipt.model_sha256 == model_sha256 else [recorded, *by_script]
 
 
+def leaves_to_tests(plan: Plan, found: Replay) -> bool:
+    """Tests need the forgotten rows, and a file that is not from another split than theirs."""
+    if found.outcome != "differs" or not plan.has_rows:
+        return False
+    split = plan.setup.split
+    return found.call.rows != "own_split" or np.array_equal(
+        given_rows(plan, found.call.rows).train, split.train[~split.forgotten]
+    )
+
+
 def replay(
     plan: Plan, path: Path, content: bytes, calls: list[Call], receipt: Receipt | None = None
 ) -> Replayed:

@@ -45,21 +45,9 @@ def assemble(
     return Findings(
         criteria=plan.criteria,
         task=plan.task,
-        data=DataSummary(
-            name=setup.data.name,
-            sha256=keyed(setup.data_sha256),
-            classes=len(setup.data.classes.names) if setup.data.classes else None,
-            train_rows=len(setup.split.train),
-            test_rows=len(setup.split.test),
-        ),
+        data=data_summary(plan),
         request=request_summary(plan),
-        learner=LearnerSummary(
-            network=setup.learner.network,
-            parameters=sum(parameter.numel() for parameter in setup.untrained.parameters()) or None,
-            federated="federation" in setup.learner.capabilities,
-            settings=setup.learner.recipe(),
-            starting_weights=plan.starting_weights,
-        ),
+        learner=learner_summary(plan),
         original=original,
         retrained=retrained,
         methods=methods,
@@ -70,6 +58,28 @@ def assemble(
             (experiment.group("unlearned") for experiment in experiments),
         ),
         provenance=_provenance(plan, experiments),
+    )
+
+
+def data_summary(plan: Plan) -> DataSummary:
+    setup = plan.setup
+    return DataSummary(
+        name=setup.data.name,
+        sha256=keyed(setup.data_sha256),
+        classes=len(setup.data.classes.names) if setup.data.classes else None,
+        train_rows=len(setup.split.train),
+        test_rows=len(setup.split.test),
+    )
+
+
+def learner_summary(plan: Plan) -> LearnerSummary:
+    setup = plan.setup
+    return LearnerSummary(
+        network=setup.learner.network,
+        parameters=sum(parameter.numel() for parameter in setup.untrained.parameters()) or None,
+        federated="federation" in setup.learner.capabilities,
+        settings=setup.learner.recipe(),
+        starting_weights=plan.starting_weights,
     )
 
 

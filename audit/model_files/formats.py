@@ -69,7 +69,7 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
         except Unusable as error:
             raise InputError(f"{path}: {error}") from error
     model = deepcopy(untrained).eval()
-    target, state = setup.learner.unwrap(model), _state(content, path)
+    target, state = setup.learner.unwrap(model), read_state(content, path)
     names = {unwrapped(name): name for name in target.state_dict()}
     try:
         target.load_state_dict({names.get(unwrapped(n), n): each for n, each in state.items()})
@@ -104,7 +104,7 @@ def read_checkpoint(content: bytes, path: Path) -> Any:
         ) from error
 
 
-def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
+def read_state(content: bytes, path: Path) -> Mapping[str, Tensor]:
     state = read_checkpoint(content, path)
     while isinstance(state, Mapping) and (keys := [k for k in _WRAPPING_KEYS if k in state]):
         state = state[keys[0]]

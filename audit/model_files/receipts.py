@@ -16,7 +16,7 @@ from audit.common.hashing import digest
 from audit.jobs.context import Setup
 from audit.jobs.method_spec import MethodSpec
 from audit.storage.keyed_hash import key_path, keyed
-from reports.findings import Claim, Part, ReceiptStatus
+from reports.findings import Call, Claim, Part, ReceiptStatus
 
 Action = Literal["train", "unlearn"]
 
@@ -43,6 +43,8 @@ class Receipt(Part):
     """Whether only such a receipt vouched for the training that the proof needs."""
     undeclared_weights: list[str] = Field(default_factory=list)
     """What the learner started from when it made this model, whatever it does today."""
+    call: Call | None = None
+    """How plain training or `retrain` was run, for a replay. No other method's seed is kept."""
     hmac_sha256: str | None = None
     """Of all other fields. Format 1 has none."""
 
@@ -56,6 +58,7 @@ class Receipt(Part):
         model_sha256: str,
         input_sha256: str | None,
         origin: "Receipt | None",
+        call: Call | None = None,
     ) -> "Receipt":
         """`origin` is the receipt of the training, where the proof rests on that."""
         undeclared = [*setup.undeclared_weights, *(origin.undeclared_weights if origin else ())]
@@ -72,6 +75,7 @@ class Receipt(Part):
             model_sha256=model_sha256,
             claim=claim if action == "unlearn" and not undeclared else None,
             undeclared_weights=undeclared,
+            call=call,
             rests_on_format_1=origin is not None and origin.format_version == 1,
         )
         return receipt.model_copy(update={"hmac_sha256": receipt._hmac()})

@@ -24,7 +24,7 @@ from unlearners.learners.estimator import EstimatorLearner
 from unlearners.learners.fit_afresh import stops_early
 from unlearners.learners.own_network import OwnLearner
 
-_DECLARATIONS = "starts_from", "fixed"
+_DECLARATIONS = "starts_from", "fixed", "self_contained"
 
 
 def make_learner(

@@ -42,6 +42,7 @@ class Plan:
     code: CodeFinder
     starting_weights: StartingWeights
     reloads_a_file: bool
+    settings: AuditFile
     requests: list[RequestFacts] = field(default_factory=list)
     """The open ones of the ledger."""
     ledger_head: str | None = None
@@ -120,7 +121,9 @@ def make_plan(
     faults.raise_any()
     if found.weights.undeclared:
         setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))
-    return Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    return Plan(
+        setup, notes, planned, criteria, find, found.weights, found.reloads_a_file, settings
+    )
 
 
 def _no_rows(what: str) -> str:

@@ -1,4 +1,4 @@
-"""One training as the user's own script would run it. A job holds only the rows that it is given."""
+"""One training as the user's own script would run it. A job holds no row but its own."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -40,7 +40,9 @@ def given_rows(plan: Plan, rule: Rows, back: Indices | None = None) -> Given:
         present[back[data.targets[back] >= 0] if data.classes else back] = True
     if rule == "simulated_clients":
         own = present[split.train]
-        return Given(split.train[own], _numbered(split.clients[own]), *_held_out(plan, present, split.train))
+        return Given(
+            split.train[own], _numbered(split.clients[own]), *_held_out(plan, present, split.train)
+        )
     held_out = np.zeros_like(present) if data.held_out is None else data.held_out
     if rule == "own_split":
         held_out = drawn_among(data, present, plan.settings)
@@ -53,7 +55,9 @@ def original_rows(plan: Plan, rule: Rows) -> Given:
     """With this request's people. The audit of a method takes these for the original's rows."""
     split, current = plan.setup.split, [each for each in plan.requested if not each.is_earlier]
     if rule == "own_split" and plan.has_rows:
-        return Given(split.train, _numbered(split.clients), *_held_out(plan, _retained(plan), split.train))
+        return Given(
+            split.train, _numbered(split.clients), *_held_out(plan, _retained(plan), split.train)
+        )
     return given_rows(plan, rule, np.concatenate([split.train[:0], *(p.rows for p in current)]))
 
 

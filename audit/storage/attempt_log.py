@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 from uuid import uuid4
 
 from pydantic import ValidationError
@@ -12,9 +13,11 @@ from audit.common.errors import InputError
 from audit.common.files import read_text
 from audit.storage.files import place
 from audit.storage.private_cache import write_private
-from reports.findings import Attempt, AttemptLog, Criteria, Findings, Part
+from reports.findings import Attempt, AttemptLog, Criteria, Findings, Part, ReplayFindings
 
 _LOG = "attempts"
+
+F = TypeVar("F", Findings, ReplayFindings)
 
 
 class Entry(Part):
@@ -28,7 +31,7 @@ class Begun:
     entry: Entry
     history: AttemptLog
 
-    def finish(self, findings: Findings) -> Findings:
+    def finish(self, findings: F) -> F:
         """Log the verdicts, and give the findings their history."""
         outcome = {
             "verdicts": {method.name: method.verdict for method in findings.methods},

@@ -13,13 +13,16 @@ MARGIN = 100
 def judge_replay(
     replay: Replay, people: People, undeclared_weights: Sequence[str]
 ) -> tuple[Verdict, list[Reason]]:
-    if failures := list(_failures(replay, people)):
+    if failures := list(_failures(replay)):
         return "failed", failures
     reasons = list(obstacles(replay, undeclared_weights))
     if replay.outcome == "differs":
-        figures = {"tried": replay.people_tried}
-        reasons.append(Reason(cause="replay_differs", detail="untested", figures=figures))
-    if replay.outcome == "near" and (left := people.untestable - replay.unknown_ids) and not reasons:
+        reasons.append(Reason(cause="replay_differs"))
+    if (
+        replay.outcome == "near"
+        and (left := people.untestable - replay.unknown_ids)
+        and not reasons
+    ):
         reasons.append(Reason(cause="replay_near", detail="hidden", figures={"people": left}))
     if replay.unknown_ids:
         detail = "" if reasons or replay.outcome != "equal" else "equal"
@@ -31,7 +34,7 @@ def judge_replay(
         raise ValueError("nothing withholds the verdict, yet not everyone is cleared")
     if replay.outcome == "near":
         return "passed", [Reason(cause="replay_near", figures={"margin": MARGIN})]
-    return "proven", [Reason(cause="replay_equal", figures={"fields": replay.fields})]
+    return "proven", [Reason(cause="replay_equal")]
 
 
 def obstacles(replay: Replay, undeclared_weights: Sequence[str]) -> Iterator[Reason]:
@@ -48,11 +51,10 @@ def obstacles(replay: Replay, undeclared_weights: Sequence[str]) -> Iterator[Rea
         yield Reason(cause="unjudged_content", figures={"parts": replay.unjudged})
 
 
-def _failures(replay: Replay, people: People) -> Iterator[Reason]:
+def _failures(replay: Replay) -> Iterator[Reason]:
     if replay.stored_rows:
         yield Reason(cause="stores_rows", detail="file", figures={"rows": replay.stored_rows})
     if replay.fitted_on_request:
         yield Reason(cause="fitted_on_request")
     if replay.outcome == "put_back":
-        figures = {"people": people.remembered}
-        yield Reason(cause="replay_put_back", detail=replay.put_back or "", figures=figures)
+        yield Reason(cause="replay_put_back", detail=replay.put_back or "")

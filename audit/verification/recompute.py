@@ -17,6 +17,7 @@ from audit.verdicts.method import Case
 from audit.verdicts.model_file import FileCase, judge_file, judge_people
 from audit.verdicts.procedure import PROCEDURE, TOLERANCE
 from audit.verdicts.rank_test import placed
+from audit.verdicts.replay import judge_replay
 from audit.verification.earlier_rules import Judged, under_todays_rules
 from audit.verification.unchecked import taken_as_recorded
 from reports.findings import (
@@ -27,6 +28,7 @@ from reports.findings import (
     Findings,
     Part,
     PersonOutcome,
+    ReplayFindings,
     ScoreFindings,
     TaskSummary,
 )
@@ -164,8 +166,17 @@ def _outcomes(findings: Findings, certificate: Certificate) -> list[PersonOutcom
     return list(Counter(counts).elements())
 
 
+def _replayed(findings: ReplayFindings, _: Attachments) -> Iterator[Check]:
+    judged, weights = findings.certificate, findings.starting_weights
+    judgement = judge_replay(judged.replay, judged.people, weights.undeclared if weights else [])
+    expected = dict(zip(("verdict", "reasons"), judgement, strict=True))
+    what = f"Given what was recorded, its verdict, {judged.verdict}, and its reasons"
+    yield _agreement("Verdict on the file", judged, expected, "certificate", what)
+
+
 _BY_KIND: dict[str, Callable[[Any, Attachments], Iterator[Check]]] = {
     "audit": _audit,
     "scores": _methods,
     "decoys": _decoys,
+    "replay": _replayed,
 }

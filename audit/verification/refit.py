@@ -17,6 +17,8 @@ from reports.findings import Findings
 
 def check_outputs(attachments: Attachments) -> Check:
     findings = attachments.findings
+    if findings.kind == "replay":
+        raise InputError("a replay fits no attack; leave out --refit, or use --replay")
     if not isinstance(findings, Findings):
         raise InputError("this audit cached no outputs to refit; run it again on the files sent")
     plan = findings.provenance.plan_sha256

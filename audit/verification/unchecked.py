@@ -48,4 +48,5 @@ _BY_KIND: dict[str, Callable[[Any], Iterable[Gap]]] = {
     "audit": _of_methods,
     "scores": lambda findings: [*_of_methods(findings), _INDEPENDENCE],
     "decoys": lambda _: [_SEAL],
+    "replay": lambda _: [],
 }

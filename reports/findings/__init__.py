@@ -60,6 +60,8 @@ from reports.findings.method import (
     MethodFindings,
     SpeedUp,
 )
+from reports.findings.replay import Call, Confinement, LikelyCause, PutBack, Replay, Rows
+from reports.findings.replayed import ReplayCertificate, ReplayFindings
 from reports.findings.terms import (
     CONTROL,
     Cause,
@@ -73,7 +75,7 @@ from reports.findings.terms import (
 )
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings
+AnyFindings = Findings | ScoreFindings | DecoyFindings | ReplayFindings
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -88,6 +90,7 @@ __all__ = [
     "Baseline",
     "Basis",
     "BoundCurve",
+    "Call",
     "Capacity",
     "CapacityPoint",
     "Cause",
@@ -98,6 +101,7 @@ __all__ = [
     "CoinAudit",
     "CoinCriteria",
     "CoinEvidence",
+    "Confinement",
     "Cost",
     "Criteria",
     "CurvePoint",
@@ -113,6 +117,7 @@ __all__ = [
     "Interval",
     "JudgedFile",
     "LearnerSummary",
+    "LikelyCause",
     "Match",
     "Measured",
     "Membership",
@@ -124,12 +129,17 @@ __all__ = [
     "Position",
     "Predecessor",
     "Provenance",
+    "PutBack",
     "Ranks",
     "Reason",
     "ReceiptStatus",
     "Reference",
+    "Replay",
+    "ReplayCertificate",
+    "ReplayFindings",
     "RequestFacts",
     "RequestSummary",
+    "Rows",
     "ScoreFindings",
     "ScoreKind",
     "SealSummary",

@@ -15,6 +15,7 @@ from reports.findings.conditions import (
 )
 from reports.findings.judged_file import JudgedFile
 from reports.findings.method import Baseline, MethodFindings
+from reports.findings.replay import Replay
 from reports.findings.terms import Part, Record
 from reports.findings.utility import Gated, TaskSummary
 
@@ -62,7 +63,13 @@ leave; an answer beyond the references' that may have another cause; neither sid
 one would have shown. Or it could not see them, they have no forgotten row, or the id is unknown."""
 
 ReceiptStatus = Literal[
-    "matches", "differs", "absent", "edited", "unauthenticated", "undeclared_weights"
+    "matches",
+    "differs",
+    "absent",
+    "edited",
+    "unauthenticated",
+    "undeclared_weights",
+    "not_replayed",
 ]
 
 
@@ -72,6 +79,8 @@ class Certificate(JudgedFile, Gated):
     receipt: ReceiptStatus
     """Whether a receipt that the hash key authenticates says that this method made this file for
     this request. One of format 1, or one that rests on such a one, is unauthenticated."""
+    replay: Replay | None = None
+    """The replay that did not give this file, where one came first."""
     ranks: Ranks | None
     match: Match | None
     """In place of `ranks`, for a deterministic learner."""

@@ -12,7 +12,6 @@ from reports.findings.conditions import (
     RequestSummary,
     StartingWeights,
 )
-from reports.findings.filing import RequestFacts
 from reports.findings.judged_file import JudgedFile, People
 from reports.findings.method import MethodFindings
 from reports.findings.replay import Replay

@@ -47,6 +47,12 @@ Cause = Literal[
     "fitted_on_request",
     "unjudged_content",
     "edited_receipt",
+    "replay_equal",
+    "replay_near",
+    "replay_put_back",
+    "replay_differs",
+    "replay_premise",
+    "unknown_ids",
     "remembers_people",
     "not_cleared",
 ]

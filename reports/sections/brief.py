@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reports.findings import Assessment, DecoyFindings, DecoyMethod, Findings, ScoreFindings
-from reports.sections import officer
+from reports.sections import officer, replay
 from reports.text import explanations, external_wording, file_wording, formats, utility, wording
 from reports.text.ranking import attacked, front, ranks
 from reports.typesetting.document import (
@@ -60,7 +60,7 @@ def of_file(findings: Findings) -> list[Block]:
         *(("Outside the test", remark) for remark in wording.request_remarks(findings.request)),
     ]
     asked, done = file_wording.asked(findings), file_wording.done(findings, certificate)
-    return officer.page_one(certificate, asked, done, more)
+    return officer.page_one(certificate, asked, done, [*replay.rows_on(certificate.replay), *more])
 
 
 def _judged(method: Assessment | DecoyMethod) -> list[Cell]:

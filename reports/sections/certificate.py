@@ -2,7 +2,7 @@
 
 from reports.figures.placement import placement
 from reports.findings import Certificate, Findings, Ranks
-from reports.sections import matches, metrics, officer, summary
+from reports.sections import matches, metrics, officer, replay, summary
 from reports.text import file_wording, formats, utility
 from reports.typesetting.document import (
     Block,
@@ -34,7 +34,7 @@ def _opening(findings: Findings, certificate: Certificate) -> list[Block]:
     """Where page one overflows, let it be the picture that moves."""
     asked, done = file_wording.asked(findings), file_wording.done(findings, certificate)
     return [
-        *officer.page_one(certificate, asked, done),
+        *officer.page_one(certificate, asked, done, replay.rows_on(certificate.replay)),
         *summary.request_remarks(findings),
         summary.scope(_covered(findings), _not_covered(certificate)),
         *_picture(certificate),

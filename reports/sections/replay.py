@@ -1,6 +1,6 @@
 """A file that a replay decides: the officer's page one, and how the replay was run."""
 
-from reports.findings import ReplayFindings
+from reports.findings import Replay, ReplayFindings
 from reports.sections import officer
 from reports.text import formats, person_wording, replay_wording, wording
 from reports.typesetting.document import Block, Callout, Cell, Code, Facts, Heading, Paragraph
@@ -19,8 +19,7 @@ _LIMITS = {
 
 def brief(findings: ReplayFindings) -> list[Block]:
     judged = findings.certificate
-    difference = replay_wording.difference(judged.replay)
-    more: list[tuple[str, Cell]] = [("The replay", difference)] if difference else []
+    more = rows_on(judged.replay)
     _, facts = officer.page_one(judged, _asked(findings), replay_wording.done(judged.replay), more)
     assert isinstance(facts, Facts)
     return [
@@ -42,13 +41,22 @@ def blocks(findings: ReplayFindings) -> list[Block]:
     threads = formats.counted(call.threads, "thread") if call.threads else "the usual threads"
     rows: list[tuple[str, Cell]] = [
         ("Learner", findings.learner.network),
-        ("Rows", f"{replay.train_rows:,} of {findings.data.name}: {replay_wording.ROWS[call.rows]}"),
+        (
+            "Rows",
+            f"{replay.train_rows:,} of {findings.data.name}: {replay_wording.ROWS[call.rows]}",
+        ),
         ("Seed", "The code’s own" if seed is None else f"{seed}, unless the code sets its own"),
         ("Run on", f"{findings.provenance.device}, with {threads}"),
         ("Trainings", f"{replay.trainings:,}"),
         ("Compared", f"{replay.fields:,} arrays and values, to the last bit"),
     ]
     return [*brief(findings), Heading("The replay"), Facts(rows)]
+
+
+def rows_on(replay: Replay | None) -> list[tuple[str, Cell]]:
+    """For page one of any certificate whose file did not replay."""
+    difference = replay_wording.difference(replay) if replay else None
+    return [("The replay", difference)] if difference else []
 
 
 def limits() -> list[Block]:

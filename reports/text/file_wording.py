@@ -11,6 +11,8 @@ RECEIPTS = {
     "unauthenticated": "The receipt, or the one that it rests on, is of the first format. Anyone "
     "could have written it, so it gives no proof.",
     "differs": "The receipt does not match this file, method and request, so it shows nothing.",
+    "not_replayed": "A replay with the receipt’s seed does not give this file, so the receipt gives "
+    "no proof.",
     "absent": "There is no receipt, so only the sender’s word says how this file was made.",
 }
 

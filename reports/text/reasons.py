@@ -16,6 +16,11 @@ _DISTANCES = (
     "model, this one lies {to_retrained:distance} from the retrained model and "
     "{to_original:distance} from the original; up to {tolerance:distance} counts as the same."
 )
+_REAL_IDS = (
+    "A mistyped id removes nobody. Correct it, or drop it if that person was never in the data. "
+    "For rows that are already erased, certify against a copy that still has them, or log each "
+    "request in a ledger before erasing."
+)
 _AMONG = "among {runs:count} models that never saw them"
 _USE_A_PROOF = (
     "A proof needs no trace: make the model with “unlearn --method retrain”, and certify that file "
@@ -177,6 +182,50 @@ _WORDINGS: dict[Cause, _Wording] = {
         "learner.fixed.",
         receipt="Its receipt says that it was made from undeclared weights, which may have seen "
         "the forgotten rows. Make it again from fresh weights, or declare them first.",
+    ),
+    "replay_equal": _wording(
+        "it equals the replay",
+        "Every value in the file is the same as in the replay, to the last bit. So the file comes "
+        "from the remaining rows and the code alone.",
+    ),
+    "replay_near": _wording(
+        "it is near the replay",
+        "The file differs from the replay, but each person’s return would move the model at least "
+        "{margin:count} times further.",
+        hidden="The file differs a little from the replay, and the return of {people:people} "
+        "would move the model too little to rule them out. Certify it on the machine that trained "
+        "it, or let “unlearn --method retrain” make it.",
+    ),
+    "replay_put_back": _wording(
+        "it equals a replay with requested people put back",
+        everyone="The file equals a replay with the requested people put back.",
+        earlier="The file equals a replay with the people of earlier requests put back, as after a "
+        "backup is restored.",
+        one_person="The file equals a replay with one of the requested people put back.",
+    ),
+    "replay_differs": _wording(
+        "it differs from the replay",
+        "The file is not the model that the replay gives, and tests cannot judge it: the rows are "
+        "erased, or it was made from another split than theirs. Mend the cause that is given "
+        "below, or let “unlearn --method retrain” make the file here.",
+    ),
+    "replay_premise": _wording(
+        "a premise of the replay does not hold",
+        blocked="The code reached for a file, a folder or the network, which a replay is not "
+        "given. Have it learn only from the rows that it is passed, and read no table on import. "
+        "List its settings files in audit.depends and its weights in learner.starts_from, and "
+        "have it create the folders that it writes to, under a relative path.",
+        unconfined="The code is a Python object, or this system cannot confine it, so it may have "
+        "another way to the people. Name it as “file.py:function” on Linux, or declare that it "
+        "has none with learner.self_contained = true.",
+        ignores_rows="The code gave the same model for other rows, so it does not learn from the "
+        "rows that it is given. Have it train on its arguments.",
+    ),
+    "unknown_ids": _wording(
+        "some ids were never seen in the data",
+        "The data has never been seen to hold {people:people} of those named. " + _REAL_IDS,
+        equal="The file equals the replay, which shows only that it was made from this table. The "
+        "data has never been seen to hold {people:people} of those named. " + _REAL_IDS,
     ),
     "edited_receipt": _wording(
         "its receipt was edited",

@@ -75,7 +75,7 @@ def difference(replay: Replay) -> str | None:
     tried = formats.counted(replay.people_tried, "person", "people")
     search = f" Putting back {tried}, one at a time, did not give the file either."
     return (
-        f"It first differs in {formats.quoted(replay.first_difference)}. "
+        f"It does not give this file, and first differs in {formats.quoted(replay.first_difference)}. "
         f"{_CAUSES[replay.likely_cause]}{search * bool(replay.people_tried)}"
     )
 

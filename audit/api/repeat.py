@@ -1,0 +1,44 @@
+"""Repeating a certificate's replay, for whoever has the data and the code."""
+
+from pathlib import Path
+
+from audit.designs.replay import replay
+from audit.engine.session import Source, open_plan
+from audit.model_files.folders import read_model
+from audit.publishing.checks import Check, compared, differences
+from audit.verdicts.replay import obstacles
+from reports.findings import Reason, Replay, ReplayFindings
+
+_PART = "Replay"
+
+
+def repeated(findings: ReplayFindings, model: Path, settings: Source) -> Check:
+    """It needs no receipt and no key: the certificate says how the training was called."""
+    plan, judged = open_plan(settings, "retrain"), findings.certificate
+    stated, call = judged.replay, judged.replay.call
+    if plan.setup.device == "cpu":
+        call = call.model_copy(update={"device": "cpu"})
+    again = replay(plan, model, read_model(model), [call]).replay
+    if doubts := [*obstacles(again, plan.starting_weights.undeclared)]:
+        if judged.verdict in ("proven", "passed") and again.confinement != "none":
+            return Check("mismatch", _PART, _said("Here a premise does not hold.", doubts))
+        return Check("not established", _PART, _said("Here it can show nothing.", doubts))
+    if stated.outcome != "equal" and not any(len(person.rows) for person in plan.requested):
+        return Check("not established", _PART, "Its verdict needed rows that this table lacks.")
+    if (stated.outcome, again.outcome) == ("equal", "near"):
+        text = "Here the file is the replay only up to rounding; use a machine like the operator's."
+        return Check("not established", _PART, text)
+    own = _figures(again) | {"people": len(plan.requested)}
+    found = differences(
+        _figures(stated) | {"people": judged.people.requested}, own, "", "this replay gives"
+    )
+    text = f"Run again with your table, request and code, its outcome is the same: {again.outcome}."
+    return compared(_PART, found, text)
+
+
+def _figures(found: Replay) -> dict[str, object]:
+    return found.model_dump(include={"outcome", "put_back", "train_rows", "declared_files"})
+
+
+def _said(opening: str, reasons: list[Reason]) -> str:
+    return " ".join([opening, *(each.text for each in reasons)])
