@@ -25,6 +25,7 @@ from audit.storage.cache import write_whole
 from reports.findings import Call
 from unlearners import Layout, Retrain, Run, complete
 from unlearners.inference import logits
+from unlearners.learners.pretrained.models import AsGiven
 from unlearners.training.lockstep import Steps
 
 
@@ -57,6 +58,11 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
             raise InputError(f"{plan.specs[-1].name} needs the model to unlearn from; give it")
         content = read_model(Path(model))
         start = load_model(content, Path(model), start, setup)
+        if isinstance(start, AsGiven):
+            raise InputError(
+                f"{model} is not the base of learner.pretrained with only what learner.trainable "
+                'trains; state its own learner.lora, or set trainable = "all"'
+            )
         if chosen.training is not None:
             origin = _origin(Path(model), content, plan)
     unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)

@@ -7,6 +7,7 @@ from audit.common.errors import Faults, InputError
 from audit.common.hashing import digest
 from audit.config.audit_file import validated
 from audit.config.settings import AuditFile
+from audit.jobs.context import Setup
 from audit.jobs.method_spec import MethodSpec
 from audit.user_code.loading import CodeFinder, UserCode
 from reports.findings import CONTROL
@@ -33,6 +34,14 @@ def method_specs(settings: AuditFile, find: CodeFinder) -> list[MethodSpec]:
     return found
 
 
+def serving(specs: list[MethodSpec], settings: AuditFile, setup: Setup) -> list[MethodSpec]:
+    """Without the default methods that cannot serve this model. One that was named must."""
+    if settings.audit.methods:
+        return specs
+    given = setup.learner, setup.untrained, setup.request
+    return [s for s in specs if s.name in settings.methods or not s.method.refusals(*given)]
+
+
 def name_of(method: object) -> str:
     if not isinstance(method, str):
         return str(getattr(method, "__name__", type(method).__name__))
@@ -42,6 +51,8 @@ def name_of(method: object) -> str:
 def _usual(settings: AuditFile) -> list[str]:
     if settings.learner.reads_table:
         return ["retrain"]
+    if settings.learner.pretrained is not None:
+        return ["retrain", "finetune"]
     return [
         *TASKS[settings.data.task].default_methods,
         *(["pruning"] if settings.forget.classes else []),
