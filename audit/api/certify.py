@@ -13,7 +13,7 @@ from audit.common.files import Location, prepare
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
-from audit.designs.replay import calls_for, leaves_to_tests
+from audit.designs.replay import calls_for, has_other_split, leaves_to_tests
 from audit.designs.replay import replay as replay_file
 from audit.engine.comparison import compare
 from audit.engine.replay_findings import replay_findings
@@ -82,6 +82,7 @@ def certify(
                 output_folder.write(Path(out), settled)
                 return settled
         _check_budget(plan)
+        _check_split(plan, receipt, digest)
         probed, contents = _load(content, path, plan)
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
@@ -138,6 +139,16 @@ def _check_budget(plan: Plan) -> None:
         raise InputError(
             f"audit.runs = {criteria.runs} is too few for one model to stand out among; use at "
             f"least {needed:,}"
+        )
+
+
+def _check_split(plan: Plan, receipt: Receipt | None, digest: str) -> None:
+    is_retrained = receipt and (receipt.action, receipt.model_sha256) == ("unlearn", digest)
+    if is_retrained and receipt and receipt.call and has_other_split(plan, receipt.call):
+        raise InputError(
+            "the file was retrained on a split that was drawn without the requested people, and "
+            "tests would compare it with models of another; certify it by replay, with the method "
+            "retrain, or state your own split in data.split and retrain"
         )
 
 

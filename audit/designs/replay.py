@@ -50,16 +50,18 @@ def calls_for(plan: Plan, receipt: Receipt | None, model_sha256: str) -> list[Ca
         return by_script
     device = receipt.call.device if plan.setup.device == "cuda" else "cpu"
     recorded = receipt.call.model_copy(update={"rows": rule_for(plan, True), "device": device})
-    return [recorded] if receipt.model_sha256 == model_sha256 else [recorded, *by_script]
+    return [recorded] if receipt.model_sha256 == model_sha256 else [*by_script, recorded]
 
 
 def leaves_to_tests(plan: Plan, found: Replay) -> bool:
-    """Tests need the forgotten rows, and a file that is not from another split than theirs."""
-    if found.outcome != "differs" or not plan.has_rows:
-        return False
+    return found.outcome == "differs" and plan.has_rows and not has_other_split(plan, found.call)
+
+
+def has_other_split(plan: Plan, call: Call) -> bool:
+    """Than the models of the tests, among which an honest file would then stand out."""
     split = plan.setup.split
-    return found.call.rows != "own_split" or np.array_equal(
-        given_rows(plan, found.call.rows).train, split.train[~split.forgotten]
+    return call.rows == "own_split" and not np.array_equal(
+        given_rows(plan, call.rows).train, split.train[~split.forgotten]
     )
 
 

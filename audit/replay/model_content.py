@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,11 +18,10 @@ from audit.model_files.formats import (
     load_model,
     read_checkpoint,
     read_state,
-    unwrapped,
 )
+from audit.model_files.state_dicts import for_network, unwrapped
 from audit.replay.content import Content, Field, flattened
 from audit.replay.skops_content import skops_content
-from unlearners.contents.parts import parts
 
 
 def content_of(content: bytes, path: Path, setup: Setup) -> Content:
@@ -47,16 +47,18 @@ def content_of(content: bytes, path: Path, setup: Setup) -> Content:
 
 def _of_checkpoint(content: bytes, path: Path, network: torch.nn.Module) -> Content:
     """A counter beside the weights is let pass. A loss is not: it comes from rows."""
-    state = read_state(content, path)
-    measured = sum(map(_is_measured, parts(read_checkpoint(content, path))))
-    measured -= sum(map(_is_measured, state.values()))
+    state = for_network(read_state(content, path), network, path)
+    measured = _fractions(read_checkpoint(content, path)) - _fractions(state)
     return Content(dict(_tensors(state)), max(len(leftovers(content, path, network)), measured))
 
 
-def _is_measured(value: object) -> bool:
-    if isinstance(value, Mapping):
-        return any(isinstance(each, float) for each in value.values())
-    return isinstance(value, Tensor) and value.numel() == 1 and value.is_floating_point()
+def _fractions(value: object) -> int:
+    """How many single floating-point numbers it holds."""
+    if isinstance(value, Mapping | list | tuple):
+        return sum(map(_fractions, value.values() if isinstance(value, Mapping) else value))
+    if isinstance(value, Tensor):
+        return int(value.numel() == 1 and value.is_floating_point())
+    return int(isinstance(value, float | np.floating))
 
 
 def _tensors(state: Mapping[str, Tensor], prefix: str = "") -> Iterator[Field]:

@@ -64,8 +64,10 @@ def learners_code(plan: Plan) -> tuple[UserCode, ...]:
 
 
 def _has_object(plan: Plan) -> bool:
-    """An object in memory may hold anything, the whole table too."""
+    """An object in memory may hold anything, the whole table too, as streamed inputs do."""
     learner = plan.settings.learner
+    if plan.setup.data.streamed and learners_code(plan):
+        return True
     try:
         json.dumps(learner.parameters)
     except (TypeError, ValueError):

@@ -215,9 +215,9 @@ _WORDINGS: dict[Cause, _Wording] = {
         "given. Have it learn only from the rows that it is passed, and read no table on import. "
         "List its settings files in audit.depends and its weights in learner.starts_from, and "
         "have it create the folders that it writes to, under a relative path.",
-        unconfined="The code is a Python object, or this system cannot confine it, so it may have "
-        "another way to the people. Name it as “file.py:function” on Linux, or declare that it "
-        "has none with learner.self_contained = true.",
+        unconfined="The code could not be confined, so it may have another way to the people. That "
+        "takes Linux, code that is named as “file.py:function”, and data that is held in memory. "
+        "Or declare that it has none, with learner.self_contained = true.",
         ignores_rows="The code gave the same model for other rows, so it does not learn from the "
         "rows that it is given. Have it train on its arguments.",
     ),

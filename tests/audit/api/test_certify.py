@@ -70,6 +70,7 @@ def seeded_file(folder, name, forgetting, epochs=15):
 def certify(folder, model, method="retrain"):
     out = folder / "out"
     arguments = ["--method", method, "--model", str(model), "--out", str(out), "--workers", "1"]
+    arguments.append("--no-replay")
     status = CliRunner().invoke(app, ["certify", str(folder / "audit.toml"), *arguments]).exit_code
     certificate = json.loads((out / "findings.json").read_bytes())["certificate"]
     return status, certificate["verdict"], [reason["cause"] for reason in certificate["reasons"]]
@@ -89,14 +90,25 @@ def test_tests_cannot_clear_sixty_people_and_no_edited_receipt_makes_their_file_
     assert certify(folder, honest) == (4, "inconclusive", ["edited_receipt"])
 
 
-def test_a_genuine_receipt_proves_a_file(folder, monkeypatch):
+def test_a_genuine_receipt_proves_a_file(folder, tmp_path, monkeypatch):
     """One honest model in twenty stands out by chance, and then gets no proof."""
+    with np.load(folder / "digits.npz") as digits:
+        for name, rows in ("digits", slice(225)), ("test", slice(225, None)):
+            np.savez(tmp_path / f"{name}.npz", x=digits["x"][rows], y=digits["y"][rows])
+    stated = AUDIT.format(epochs=15).replace("[forget]", 'test = "test.npz"\n[forget]')
+    (tmp_path / "audit.toml").write_text(stated)
     found = set()
     for seed in range(3):
         monkeypatch.setattr("audit.api.deploy.Run", partial(run, seed))
-        audit.unlearn(folder / "audit.toml", "retrain", None, folder / f"{seed}.pt")
-        found.add(certify(folder, folder / f"{seed}.pt")[:2])
+        audit.unlearn(tmp_path / "audit.toml", "retrain", None, tmp_path / f"{seed}.pt")
+        found.add(certify(tmp_path, tmp_path / f"{seed}.pt")[:2])
     assert found - {(4, "inconclusive")} == {(0, "proven")}
+
+
+def test_a_file_from_another_split_than_the_tests_is_not_ranked(folder, tmp_path):
+    audit.unlearn(folder / "audit.toml", "retrain", None, model := tmp_path / "made.pt")
+    with pytest.raises(InputError, match="certify it by replay"):
+        audit.certify(folder / "audit.toml", "retrain", model, tmp_path, replay=False)
 
 
 def changed(path, change):
@@ -124,7 +136,9 @@ def test_a_model_that_still_knows_the_class_is_not_shielded_by_its_recipe(folder
         (model,) = complete([setup.learner.train(records, run(1))])
         (path := tmp_path / name).write_bytes(serialised(model, path, setup.learner))
         stated = content | {"learner": {"epochs": 8}}
-        found = audit.certify(stated, "retrain", changed(path, change), tmp_path, workers=1)
+        found = audit.certify(
+            stated, "retrain", changed(path, change), tmp_path, workers=1, replay=False
+        )
         return found.certificate.verdict
 
     assert verdict("lowered.pt", 8, False, lambda w: w["network.3.bias"][3].sub_(4)) == "failed"

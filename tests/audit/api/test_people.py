@@ -45,7 +45,7 @@ def certified(folder, estimator, left_in=(), ids=ASKED, receipt=False):
         rows = setup.request.retain + setup.request.forget[np.array(left_in, int)]
         (model,) = complete([setup.learner.train(rows, run(1))])
         path.write_bytes(serialised(model, path, setup.learner))
-    findings = audit.certify(settings, "retrain", path, folder / "out", workers=1)
+    findings = audit.certify(settings, "retrain", path, folder / "out", workers=1, replay=False)
     judged = findings.certificate
     private = table_path(findings.provenance.plan_sha256, judged.model_sha256)
     return judged, private

@@ -37,7 +37,7 @@ def made(tmp_path_factory):
         patch.setitem(os.environ, "UNLEARN_AUDIT_CACHE", str(folder / "cache"))
         content, model = settings(folder), folder / "model.safetensors"
         audit.unlearn(content, "retrain", None, model)
-        audit.certify(content, "retrain", model, folder / "out", workers=1)
+        audit.certify(content, "retrain", model, folder / "out", workers=1, replay=False)
     return folder
 
 

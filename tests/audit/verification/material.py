@@ -15,9 +15,15 @@ REQUEST = TABLE["customer"].unique()[:12].tolist()
 
 
 def settings(folder, **audit):
-    TABLE.to_csv(folder / "customers.csv", index=False)
+    parts = ["train"] * 90 + ["test"] * (len(TABLE) - 90)
+    TABLE.assign(part=parts).to_csv(folder / "customers.csv", index=False)
     return {
-        "data": {"source": folder / "customers.csv", "label": "churned", "id": "customer"},
+        "data": {
+            "source": folder / "customers.csv",
+            "label": "churned",
+            "id": "customer",
+            "split": "part",
+        },
         "forget": {"ids": REQUEST},
         "learner": {"epochs": 3},
         "audit": {"runs": 20, "device": "cpu", "coins": {"runs": 4, "shadows": 4}, **audit},
