@@ -59,7 +59,7 @@ class _Reader:
         # skops loads one object for all nodes with the same id, whatever they say.
         number, own = node.pop("__id__", None), dict(node)
         if number is not None and (first := self._nodes.setdefault(number, own)) is not own:
-            self.unjudged += _comparable(first) != _comparable(own)
+            self.unjudged += self._comparable(first) != self._comparable(own)
         if _VERSION.fullmatch(str(node.get("_skops_version"))):
             del node["_skops_version"]
         kind = [node.pop(key, None) for key in ("__loader__", "__module__", "__class__")]
@@ -108,11 +108,13 @@ class _Reader:
         self.unjudged += bool(stream.read(1))
         return array
 
-
-def _comparable(node: Any) -> Any:
-    """One object may be written twice, with new names for its files and new ids inside."""
-    if isinstance(node, dict):
-        has_own_name = str(node.get("file")).endswith((".bin", ".npz"))
-        anew = ("__id__", "file") if has_own_name else ("__id__",)
-        return {key: _comparable(inner) for key, inner in node.items() if key not in anew}
-    return list(map(_comparable, node)) if isinstance(node, list) else node
+    def _comparable(self, node: Any) -> Any:
+        """One object may be written twice, with new names for its files and new ids inside."""
+        if isinstance(node, list):
+            return list(map(self._comparable, node))
+        if not isinstance(node, dict):
+            return node
+        own = {key: self._comparable(inner) for key, inner in node.items() if key != "__id__"}
+        if isinstance(name := node.get("file"), str):
+            own["file"] = self.archive.read(name)
+        return own

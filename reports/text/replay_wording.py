@@ -76,7 +76,8 @@ def difference(replay: Replay) -> str | None:
     search = f" Putting back {tried}, one at a time, did not give the file either."
     return (
         "It does not give this file, and first differs in "
-        f"{formats.quoted(replay.first_difference)}. {_CAUSES[replay.likely_cause]}{search * bool(replay.people_tried)}"
+        f"{formats.quoted(replay.first_difference)}. {_CAUSES[replay.likely_cause]}"
+        f"{search * bool(replay.people_tried)}"
     )
 
 

@@ -169,9 +169,7 @@ def test_the_probe_notices_a_private_file_that_can_be_read(tmp_path):
     assert not Sandbox((), (secret,), (secret,), tmp_path, True, ()).run(lambda _: b"").is_confined
 
 
-def test_a_project_among_the_installed_libraries_is_left_out_but_for_its_code(
-    tmp_path, monkeypatch
-):
+def test_a_project_among_the_libraries_is_left_out_but_for_its_code(tmp_path, monkeypatch):
     libraries = tmp_path / "site-packages"
     for name in "library/__init__.py", "team/prod.py", "team/table.csv", "team/last.json":
         (libraries / name).parent.mkdir(parents=True, exist_ok=True)

@@ -213,7 +213,7 @@ def test_our_own_files_replay_on_any_number_of_threads(tmp_path, learner):
 def test_a_script_can_make_our_network(tmp_path):
     team = Team(tmp_path, "", epochs=2)
     kept = team.without(ASKED)
-    records = unlearners.Records.of(kept[FEATURES].to_numpy("float32"), kept["left"].to_numpy())
+    records = unlearners.Records.of(kept[FEATURES].to_numpy("float32"), kept["left"].tolist())
     run = unlearners.Run(np.random.default_rng(0))
     model = unlearners.train(unlearners.Learner(epochs=2), records, run)
     torch.save(model.state_dict(), tmp_path / "model.pt")
