@@ -1,6 +1,6 @@
 """All that a model holds, as named fields, and how two models' fields differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,16 @@ class Content:
         names = dict.fromkeys([*self.fields, *other.fields])
         pairs = ((n, self.fields.get(n, ...), other.fields.get(n, ...)) for n in names)
         return {name: _distance(a, b) for name, a, b in pairs if not _is_same(a, b)}
+
+
+def by_name(fields: Iterable[Field]) -> dict[str, Any]:
+    """No field is lost to a namesake."""
+    found: dict[str, Any] = {}
+    for name, value in fields:
+        while name in found:
+            name += "'"
+        found[name] = value
+    return found
 
 
 def flattened(name: str, value: Any) -> Iterator[Field]:

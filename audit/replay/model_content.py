@@ -20,7 +20,7 @@ from audit.model_files.formats import (
     read_state,
 )
 from audit.model_files.state_dicts import for_network, unwrapped
-from audit.replay.content import Content, Field, flattened
+from audit.replay.content import Content, Field, by_name, flattened
 from audit.replay.skops_content import skops_content
 
 
@@ -29,12 +29,12 @@ def content_of(content: bytes, path: Path, setup: Setup) -> Content:
     if "storable" in setup.learner.capabilities or isinstance(content, Folder):
         network = setup.learner.unwrap(load_model(content, path, setup.untrained, setup))
         if isinstance(content, Folder):
-            return Content(dict(_of_folder(content)))
+            return Content(by_name(_of_folder(content)))
         return _of_checkpoint(content, path, network)
     if boosters.is_native(path):
         model = boosters.read_booster(content, path)
         named = boosters.canonical_content(model).items()
-        fields = dict(each for name, value in named for each in flattened(name, value))
+        fields = by_name(each for name, value in named for each in flattened(name, value))
         return Content(fields, len(boosters.leftovers(content, path, model)))
     try:
         return skops_content(content, {code.path.stem for code in setup.code if code.path})
@@ -49,7 +49,7 @@ def _of_checkpoint(content: bytes, path: Path, network: torch.nn.Module) -> Cont
     """A counter beside the weights is let pass. A loss is not: it comes from rows."""
     state = for_network(read_state(content, path), network, path)
     measured = _fractions(read_checkpoint(content, path)) - _fractions(state)
-    return Content(dict(_tensors(state)), max(len(leftovers(content, path, network)), measured))
+    return Content(by_name(_tensors(state)), max(len(leftovers(content, path, network)), measured))
 
 
 def _fractions(value: object) -> int:

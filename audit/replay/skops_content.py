@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from audit.model_files.archives import unread
-from audit.replay.content import Content, Field, flattened
+from audit.replay.content import Content, Field, by_name, flattened
 from audit.user_code.snapshots import PRIVATE
 
 _OF_THE_RUN = {"n_threads", "_n_threads", "_stop_words_id", "refit_time_"}
@@ -27,9 +27,8 @@ def skops_content(content: bytes, own_modules: set[str]) -> Content:
     """The user's `own_modules` have other names in a script than here, so all count as one."""
     with ZipFile(BytesIO(content)) as archive:
         reader, schema = _Reader(archive, own_modules), json.loads(archive.read("schema.json"))
-        named = list(reader.fields("model", schema))
-    fields = dict(named)
-    left = len(list(unread(content, reader.members.__contains__))) + len(named) - len(fields)
+        fields = by_name(reader.fields("model", schema))
+    left = len(list(unread(content, reader.members.__contains__)))
     return Content(fields, left + reader.unjudged, reader.versions)
 
 
