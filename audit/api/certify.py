@@ -144,7 +144,8 @@ def _check_budget(plan: Plan) -> None:
 
 def _check_split(plan: Plan, receipt: Receipt | None, digest: str) -> None:
     is_retrained = receipt and (receipt.action, receipt.model_sha256) == ("unlearn", digest)
-    if is_retrained and receipt and receipt.call and has_other_split(plan, receipt.call):
+    call = receipt.call if is_retrained and receipt and not receipt.was_edited else None
+    if call and has_other_split(plan, call):
         raise InputError(
             "the file was retrained on a split that was drawn without the requested people, and "
             "tests would compare it with models of another; certify it by replay, with the method "

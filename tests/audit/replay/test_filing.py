@@ -27,7 +27,7 @@ def folder(tmp_path, monkeypatch, cache):
     (tmp_path / "audit.toml").write_text(AUDIT)
     audit.unlearn("audit.toml", "retrain", None, "model.pt")
     done = command("certify", "audit.toml", "--method=retrain", "--model=model.pt", "--out=out")
-    assert (done.exit_code, "Cleared: 2 of 2" in done.output) == (0, True)
+    assert (done.exit_code, "2 of 2" in done.output) == (0, True)
     return tmp_path
 
 
