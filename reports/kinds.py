@@ -1,12 +1,20 @@
 """Every kind of report, and all that depends on the kind. A new kind is one entry here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from reports.findings import AnyFindings, DecoyFindings, Findings, ReplayFindings, ScoreFindings
-from reports.sections import brief, glossary, inputs, limits, replay
+from reports.findings import (
+    AnyFindings,
+    DecoyFindings,
+    Findings,
+    Register,
+    ReplayFindings,
+    ScoreFindings,
+)
+from reports.sections import brief, glossary, inputs, limits, register, replay
+from reports.sections.limits import Own
 from reports.text import external_wording
 from reports.typesetting.document import Block, Cell
 
@@ -23,9 +31,13 @@ class Kind(Generic[Subject]):
     """From the headlines to just before the limits."""
     brief: Callable[[Subject], list[Block]]
     """For the terminal. It too opens with the headlines."""
-    limits: Callable[[Subject], list[Block]]
-    inputs: Callable[[Subject], list[tuple[str, Cell]]]
-    glossary: Callable[[Subject], dict[str, str]]
+    limits: Callable[[Subject], Own] = lambda _: Own({}, {})
+    inputs: Callable[[Subject], list[tuple[str, Cell]]] = lambda _: []
+    glossary: Callable[[Subject], dict[str, str]] = lambda _: {}
+    closing: Callable[[Subject, Mapping[str, bytes]], list[Block]] | None = None
+    """For a document that reports no test: its own limits and provenance, in place of those."""
+    identifier: str = "Audit plan"
+    footer: str = "A technical test of {}. It is no legal finding."
 
 
 def _drawn(name: str) -> Callable[[Any], list[Block]]:
@@ -42,7 +54,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "the methods named",
         sections=_drawn("trained:of_methods"),
         brief=brief.of_methods,
-        limits=lambda found: limits.blocks(found, limits.of_methods(found)),
+        limits=limits.of_methods,
         inputs=inputs.trained,
         glossary=glossary.of_audit,
     ),
@@ -52,7 +64,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "one file",
         sections=_drawn("trained:of_file"),
         brief=brief.of_file,
-        limits=lambda found: limits.blocks(found, limits.of_file(found)),
+        limits=limits.of_file,
         inputs=inputs.trained,
         glossary=glossary.of_audit,
     ),
@@ -62,9 +74,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "one file",
         sections=replay.blocks,
         brief=replay.brief,
-        limits=lambda _: replay.limits(),
-        inputs=replay.inputs,
-        glossary=lambda _: {},
+        closing=replay.closing,
     ),
     "scores": Kind[ScoreFindings](
         _REPORT,
@@ -72,7 +82,7 @@ _KINDS: dict[str, Kind[Any]] = {
         "the outputs sent",
         sections=_drawn("scores:blocks"),
         brief=lambda found: brief.of_sent(found, external_wording.score_remarks(found)),
-        limits=lambda found: limits.blocks(found, limits.OF_OUTPUTS),
+        limits=lambda _: limits.OF_OUTPUTS,
         inputs=lambda found: inputs.sent(found.submission.files),
         glossary=lambda _: glossary.terms(),
     ),
@@ -82,9 +92,19 @@ _KINDS: dict[str, Kind[Any]] = {
         "one training run",
         sections=_drawn("decoys:blocks"),
         brief=lambda found: brief.of_sent(found, external_wording.decoy_remarks(found)),
-        limits=lambda found: limits.blocks(found, limits.OF_DECOYS),
+        limits=lambda _: limits.OF_DECOYS,
         inputs=lambda found: inputs.sent(found.files),
         glossary=lambda _: glossary.OF_DECOYS,
+    ),
+    "register": Kind[Register](
+        "Register of erasure requests",
+        "One model’s ledger",
+        "requests and certificates",
+        sections=register.blocks,
+        brief=register.brief,
+        closing=register.closing,
+        identifier="Ledger head",
+        footer="A technical record of {}. It is no legal finding.",
     ),
 }
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from itertools import takewhile
+from typing import Any
 
 from reports.file_names import DECLARED
 from reports.findings import AnyFindings, Declaration
 from reports.kinds import kind_of
-from reports.sections import attempts, declared, glossary, provenance
+from reports.sections import attempts, declared, glossary, limits, provenance
 from reports.text import wording
 from reports.typesetting.document import Block, Contents, Document, Facts, Heading, Paragraph
 from reports.typesetting.typesetter import typeset
@@ -38,18 +39,22 @@ def render_pdf(findings: AnyFindings, attachments: Mapping[str, bytes]) -> bytes
     document = Document(
         title=kind.title,
         subtitle=kind.subtitle,
-        identifier=f"Audit plan {findings.provenance.plan_sha256[:12]}",
+        identifier=f"{kind.identifier} {findings.provenance.plan_sha256[:12]}",
         created=findings.provenance.created,
-        footer=f"A technical test of {kind.subject}. It is no legal finding.",
-        blocks=[
-            *blocks,
-            *kind.limits(findings),
-            *provenance.blocks(findings, kind.inputs(findings), attachments),
-            *attempts.blocks(findings.provenance),
-            *(glossary.blocks(terms) if (terms := kind.glossary(findings)) else []),
-        ],
+        footer=kind.footer.format(kind.subject),
+        blocks=[*blocks, *(kind.closing or _closing)(findings, attachments)],
     )
     return typeset(document, attachments)
+
+
+def _closing(findings: Any, attachments: Mapping[str, bytes]) -> list[Block]:
+    kind = kind_of(findings)
+    return [
+        *limits.blocks(findings, kind.limits(findings)),
+        *provenance.blocks(findings, kind.inputs(findings), attachments),
+        *attempts.blocks(findings.provenance),
+        *glossary.blocks(kind.glossary(findings)),
+    ]
 
 
 def page_one(findings: AnyFindings) -> list[Block]:

@@ -93,6 +93,14 @@ def test_the_audit_files_make_plans():
         assert "stackable" not in plan_of(settings).setup.learner.capabilities
 
 
+def test_a_week_with_a_ledger():
+    Path("audit.toml").write_text(blocks("ledger", "toml")[0])
+    Path("erase.txt").write_text("00003\n00007\n")
+    run_commands(blocks("ledger", "sh")[0])
+    register = run_python(blocks("ledger", "python")[0])["register"]
+    assert register.counts == {"served": 1, "overdue": 2}
+
+
 def test_from_training_to_a_filed_certificate():
     run_commands(
         blocks("certify", "sh")[0].replace("certificate", "results"), (0, 3, 4), M="fisher"

@@ -5,27 +5,32 @@ from dataclasses import replace
 from hashlib import sha256
 from math import ceil
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from audit.common.errors import InputError
 from audit.common.files import Location, prepare
+from audit.config.audit_file import Source
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
 from audit.designs.replay import calls_for, has_other_split, leaves_to_tests
 from audit.designs.replay import replay as replay_file
+from audit.engine.bookkeeping import record_certificate, with_ledger
 from audit.engine.comparison import compare
 from audit.engine.replay_findings import replay_findings
-from audit.engine.session import Source, log_attempt, open_cluster, open_plan, open_runner
+from audit.engine.session import log_attempt, open_cluster, open_plan, open_runner
 from audit.model_files.contents import Contents, examine_contents
 from audit.model_files.folders import read_model
 from audit.model_files.formats import load_model
 from audit.model_files.receipts import Receipt, read_receipt
+from audit.planning.ledger_state import Work
 from audit.planning.plan import Plan
 from audit.publishing import output_folder
 from audit.scoring.model_outputs import Group
 from audit.storage.person_results import write_results
+from audit.verdicts.evidence import Evidence
 from audit.verdicts.model_file import FileCase, judge_file, judge_people
 from reports.findings import (
     Certificate,
@@ -37,6 +42,8 @@ from reports.findings import (
     ReplayFindings,
 )
 from unlearners import Retrain, released
+
+F = TypeVar("F", Findings, ReplayFindings)
 
 
 def certify(
@@ -70,7 +77,7 @@ def certify(
         Interrupted: As for `run`.
     """
     with open_cluster(cluster) as nodes:
-        plan, path = open_plan(settings, method, nodes), Path(model)
+        plan, path = open_plan(settings, method, nodes, Work("certify", Path(model))), Path(model)
         content, receipt = read_model(path), read_receipt(path)
         digest, attempt, replayed = sha256(content).hexdigest(), None, None
         if replay and type(plan.specs[-1].method) is Retrain:
@@ -79,8 +86,7 @@ def certify(
             replayed = replay_file(plan, path, content, calls, receipt)
             if not leaves_to_tests(plan, replayed.replay):
                 settled = attempt.finish(replay_findings(plan, path, digest, replayed))
-                output_folder.write(Path(out), settled)
-                return settled
+                return _issued(settled, None, plan, path, Path(out))
         _check_budget(plan)
         _check_split(plan, receipt, digest)
         probed, contents = _load(content, path, plan)
@@ -95,7 +101,13 @@ def certify(
     certificate = _certificate(plan, path, digest, case, probed.means(plan.task))
     certificate = certificate.model_copy(update={"replay": unequal})
     findings = attempt.finish(findings.model_copy(update={"certificate": certificate}))
-    output_folder.write(Path(out), findings, evidence)
+    return _issued(findings, evidence, plan, path, Path(out))
+
+
+def _issued(findings: F, evidence: Evidence | None, plan: Plan, path: Path, out: Path) -> F:
+    findings = with_ledger(findings, plan, path)
+    output_folder.write(out, findings, evidence)
+    record_certificate(plan, findings, path)
     return findings
 
 

@@ -4,6 +4,7 @@ Plain training and `retrain` keep their seed in the receipt, for a replay. Any o
 guarantee may rest on its noise staying secret, so nothing of that is recorded.
 """
 
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from torch import nn
 
 from audit.common.errors import InputError
 from audit.common.files import Location, prepare
-from audit.engine.session import Source, open_plan
+from audit.config.audit_file import Source
+from audit.engine.bookkeeping import record_model
+from audit.engine.session import open_plan
 from audit.model_files.folders import read_model, write_model
 from audit.model_files.formats import check_ending, load_model, serialised
 from audit.model_files.receipts import Action, Receipt, read_receipt, receipt_path
+from audit.planning.ledger_state import Work
 from audit.planning.plan import Plan
 from audit.replay.job import Job
 from audit.replay.reach import learners_code
@@ -23,7 +27,7 @@ from audit.replay.rows import given_rows, original_rows, rule_for
 from audit.replay.trainer import limited_to, refusals_as_bad_input
 from audit.storage.cache import write_whole
 from reports.findings import Call
-from unlearners import Layout, Retrain, Run, complete
+from unlearners import Layout, Request, Retrain, Run, complete
 from unlearners.inference import logits
 from unlearners.learners.pretrained.models import AsGiven
 from unlearners.training.lockstep import Steps
@@ -31,7 +35,7 @@ from unlearners.training.lockstep import Steps
 
 def train(settings: Source, method: object, out: Location) -> Receipt:
     """Train on all training rows, as `method` needs it, and write the model with a receipt."""
-    plan, out = open_plan(settings, method), Path(out)
+    plan, out = open_plan(settings, method, work=Work("train")), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
     if chosen.training is None:
@@ -45,7 +49,8 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
 
     `retrain` reads no model.
     """
-    plan, out = open_plan(settings, method), Path(out)
+    work = Work("unlearn", Path(model) if model else None)
+    plan, out = open_plan(settings, method, work=work), Path(out)
     setup, chosen = plan.setup, plan.specs[-1].method
     _reserve(out, plan)
     if type(chosen) is Retrain:
@@ -65,7 +70,9 @@ def unlearn(settings: Source, method: object, model: Location | None, out: Locat
             )
         if chosen.training is not None:
             origin = _origin(Path(model), content, plan)
-    unlearned = _made(chosen.unlearn(start, setup.request, setup.learner, Run()), setup.layout)
+    unlearned = _made(
+        chosen.unlearn(start, _last_request(plan), setup.learner, Run()), setup.layout
+    )
     return _write("unlearn", unlearned, out, plan, content, origin)
 
 
@@ -80,6 +87,19 @@ def _replayable(action: Action, out: Path, plan: Plan) -> Receipt:
     if "storable" not in setup.learner.capabilities:  # The job's model has none of the table.
         model = setup.learner.wrap(setup.learner.unwrap(model), setup.untrained)
     return _write(action, model, out, plan, None, call=call)
+
+
+def _last_request(plan: Plan) -> Request:
+    """Of a model that was unlearned before, only those who have asked since."""
+    whole = plan.setup.request
+    if not plan.steps:
+        return whole
+    if not (rows := plan.steps[-1].rows):
+        raise InputError(
+            "the table has no training row of anyone who has asked since this model was unlearned; "
+            "log the request first, or use retrain if their rows are erased"
+        )
+    return replace(whole, forget=whole.forget[np.array(rows)])
 
 
 def _origin(model: Path, content: bytes, plan: Plan) -> Receipt:
@@ -123,6 +143,7 @@ def _write(
     content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
     receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin, call)
+    record_model(plan, action, out, content, source)  # First, so that no model goes unrecorded.
     write_model(out, content)
     write_whole(receipt_path(out), receipt.model_dump_json(indent=1).encode())
     return receipt

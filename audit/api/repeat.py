@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from audit.config.audit_file import Source
 from audit.designs.replay import replay
-from audit.engine.session import Source, open_plan
+from audit.engine.session import open_plan
 from audit.model_files.folders import read_model
+from audit.planning.ledger_state import Work
 from audit.publishing.checks import Check, compared, differences
 from audit.verdicts.replay import obstacles
 from reports.findings import Reason, Replay, ReplayFindings
@@ -13,8 +15,9 @@ _PART = "Replay"
 
 
 def repeated(findings: ReplayFindings, model: Path, settings: Source) -> Check:
-    """It needs no receipt and no key: the certificate says how the training was called."""
-    plan, judged = open_plan(settings, "retrain"), findings.certificate
+    """It needs no receipt: the certificate says how the training was called."""
+    judged = findings.certificate
+    plan = open_plan(settings, "retrain", work=Work("certify", model, judged.ledger_head))
     stated, call = judged.replay, judged.replay.call
     if plan.setup.device == "cpu":
         call = call.model_copy(update={"device": "cpu"})

@@ -18,7 +18,7 @@ from reports.terminal import headlines
 from reports.text import wording
 
 if TYPE_CHECKING:
-    from audit.engine.session import Source
+    from audit.config.audit_file import Source
 
 
 def verify(
@@ -61,7 +61,7 @@ def verify(
         return Verification([*checks, Check("not established", "All else", f"{error}.")])
     checks += _model(attachments.findings, model)
     checks += _contents(pdf, attachments, folder)
-    if refit or attachments.findings.kind != "replay":
+    if refit or attachments.findings.kind not in ("register", "replay"):
         checks.append(check_outputs(attachments) if refit else _unfitted(attachments.findings))
     checks += _replay(attachments.findings, model, replay, checks)
     premises = (text for _, text in wording.premises(attachments.findings))

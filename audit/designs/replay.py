@@ -3,6 +3,7 @@
 The first line of the table in docs/replay.md that applies decides.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +30,7 @@ from reports.findings import Call, LikelyCause, PutBack, Replay
 MOST_SUSPECTS = 24
 MOST_NEAR = 256
 """People who are put back one at a time: in a search, and to clear them of a near file."""
+_MOST_REQUESTS = 8
 _FEW_ROWS = 2_000
 
 
@@ -186,14 +188,20 @@ class _Case:
 
     def _groups(self) -> Iterator[tuple[PutBack, list[int], Given]]:
         """The usual mistakes: last week's file, and a backup that was restored."""
-        people = self._with_rows()
-        earlier = [place for place in people if self.plan.requested[place].is_earlier]
-        if current := [place for place in people if place not in set(earlier)]:
-            yield "everyone", current, original_rows(self.plan, self.call.rows)
+        plan, people = self.plan, self._with_rows()
+        earlier = [place for place in people if plan.requested[place].is_earlier]
+        if current := [place for place in people if not plan.requested[place].is_earlier]:
+            yield "everyone", current, original_rows(plan, self.call.rows)
         if earlier:
             yield "earlier", earlier, self._rows(earlier)
         if current and (earlier or self.call.rows == "own_split"):
             yield "everyone", people, self._rows(people)
+        requests: dict[int, list[int]] = defaultdict(list)
+        for place in people if plan.ledger else ():
+            assert plan.ledger
+            requests[plan.ledger.asked_at[plan.requested[place].key]].append(place)
+        for number in sorted(requests)[-_MOST_REQUESTS:] if len(requests) > 1 else ():
+            yield "one_request", requests[number], self._rows(requests[number])
 
     def _put_back(
         self, who: PutBack, people: list[int], rows: Given, made: Content | None = None

@@ -53,12 +53,13 @@ def given_rows(plan: Plan, rule: Rows, back: Indices | None = None) -> Given:
 
 def original_rows(plan: Plan, rule: Rows) -> Given:
     """With this request's people. The audit of a method takes these for the original's rows."""
-    split, current = plan.setup.split, [each for each in plan.requested if not each.is_earlier]
-    if rule == "own_split" and plan.has_rows:
-        return Given(
-            split.train, _numbered(split.clients), *_held_out(plan, _retained(plan), split.train)
-        )
-    return given_rows(plan, rule, np.concatenate([split.train[:0], *(p.rows for p in current)]))
+    split = plan.setup.split
+    if rule == "own_split" and plan.has_rows and not plan.ledger:
+        held_out = _held_out(plan, _retained(plan), split.train)
+        return Given(split.train, _numbered(split.clients), *held_out)
+    current = (person.rows for person in plan.requested if not person.is_earlier)
+    back = np.setdiff1d(np.concatenate([split.train[:0], *current]), split.deleted)
+    return given_rows(plan, rule, back)
 
 
 def fewer(given: Given, count: int) -> Given:

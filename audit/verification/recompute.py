@@ -19,6 +19,7 @@ from audit.verdicts.procedure import PROCEDURE, TOLERANCE
 from audit.verdicts.rank_test import placed
 from audit.verdicts.replay import judge_replay
 from audit.verification.earlier_rules import Judged, under_todays_rules
+from audit.verification.register import check_register
 from audit.verification.unchecked import taken_as_recorded
 from reports.findings import (
     CONTROL,
@@ -179,4 +180,5 @@ _BY_KIND: dict[str, Callable[[Any, Attachments], Iterator[Check]]] = {
     "scores": _methods,
     "decoys": _decoys,
     "replay": _replayed,
+    "register": check_register,
 }

@@ -10,7 +10,11 @@ Gap = tuple[str, str]
 
 
 def taken_as_recorded(findings: AnyFindings) -> list[Check]:
-    gaps = [_CONDITIONS, *_BY_KIND[findings.kind](findings)]
+    gaps = (
+        [_LEDGER]
+        if findings.kind == "register"
+        else [_CONDITIONS, *_BY_KIND[findings.kind](findings)]
+    )
     return [Check("not established", part, text) for part, text in gaps]
 
 
@@ -41,6 +45,12 @@ _CONDITIONS = (
     "Conditions",
     "Taken as recorded: the criteria and that they were fixed beforehand, the data, the request, "
     "all dates, declared facts, earlier attempts, and the hashes of all inputs.",
+)
+_LEDGER = (
+    "Ledger",
+    "Taken as recorded: that the ledger holds these entries, their dates and counts, and each "
+    "certificate's verdict. Verify the certificates themselves, and check the head with ledger "
+    "--head.",
 )
 _INDEPENDENCE = "Independence", "Whether the runs were independent is taken as recorded."
 _SEAL = "Other figures", "The seal and the bands of losses are taken as recorded."

@@ -48,6 +48,7 @@ from reports.findings.external import (
 )
 from reports.findings.filing import Attempt, AttemptLog, Declaration, Predecessor, RequestFacts
 from reports.findings.judged_file import Basis, JudgedFile, People
+from reports.findings.ledger import BeforeAfter, LedgerFacts
 from reports.findings.method import (
     Baseline,
     Capacity,
@@ -59,6 +60,14 @@ from reports.findings.method import (
     Cost,
     MethodFindings,
     SpeedUp,
+)
+from reports.findings.register import (
+    CertificateRecord,
+    ConsentRecord,
+    ModelRecord,
+    Register,
+    RequestRecord,
+    RequestState,
 )
 from reports.findings.replay import Call, Confinement, LikelyCause, PutBack, Replay, Rows
 from reports.findings.replayed import ReplayCertificate, ReplayFindings
@@ -75,7 +84,7 @@ from reports.findings.terms import (
 )
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings | ReplayFindings
+AnyFindings = Findings | ScoreFindings | DecoyFindings | Register | ReplayFindings
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -89,12 +98,14 @@ __all__ = [
     "Band",
     "Baseline",
     "Basis",
+    "BeforeAfter",
     "BoundCurve",
     "Call",
     "Capacity",
     "CapacityPoint",
     "Cause",
     "Certificate",
+    "CertificateRecord",
     "Channels",
     "Checkpoint",
     "Claim",
@@ -102,6 +113,7 @@ __all__ = [
     "CoinCriteria",
     "CoinEvidence",
     "Confinement",
+    "ConsentRecord",
     "Cost",
     "Criteria",
     "CurvePoint",
@@ -117,12 +129,14 @@ __all__ = [
     "Interval",
     "JudgedFile",
     "LearnerSummary",
+    "LedgerFacts",
     "LikelyCause",
     "Match",
     "Measured",
     "Membership",
     "MethodFindings",
     "Metric",
+    "ModelRecord",
     "Part",
     "People",
     "PersonOutcome",
@@ -134,10 +148,13 @@ __all__ = [
     "Reason",
     "ReceiptStatus",
     "Reference",
+    "Register",
     "Replay",
     "ReplayCertificate",
     "ReplayFindings",
     "RequestFacts",
+    "RequestRecord",
+    "RequestState",
     "RequestSummary",
     "Rows",
     "ScoreFindings",

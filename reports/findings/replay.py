@@ -17,7 +17,7 @@ Rows = Literal["stated_split", "every_row", "own_split", "simulated_clients"]
 """Which retained rows the training got. Our own split is drawn without the requested people,
 unless the request is for clients that the split itself made up."""
 
-PutBack = Literal["everyone", "earlier", "one_person"]
+PutBack = Literal["everyone", "earlier", "one_request", "one_person"]
 
 LikelyCause = Literal["no_seed", "versions", "other_table", "rounding", "other_training"]
 

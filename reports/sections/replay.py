@@ -1,7 +1,9 @@
 """A file that a replay decides: the officer's page one, and how the replay was run."""
 
+from collections.abc import Mapping
+
 from reports.findings import Replay, ReplayFindings
-from reports.sections import officer
+from reports.sections import attempts, officer, provenance
 from reports.text import formats, person_wording, replay_wording, wording
 from reports.typesetting.document import Block, Callout, Cell, Code, Facts, Heading, Paragraph
 
@@ -50,6 +52,8 @@ def blocks(findings: ReplayFindings) -> list[Block]:
         ("Trainings", f"{replay.trainings:,}"),
         ("Compared", f"{replay.fields:,} arrays and values, to the last bit"),
     ]
+    if findings.request.names and findings.learner.parameters:
+        rows.insert(2, ("Classes", "The network keeps an output for each forgotten class."))
     return [*brief(findings), Heading("The replay"), Facts(rows)]
 
 
@@ -59,13 +63,14 @@ def rows_on(replay: Replay | None) -> list[tuple[str, Cell]]:
     return [("The replay", difference)] if difference else []
 
 
-def limits() -> list[Block]:
-    return [Heading("Limits"), *(Paragraph(text, lead) for lead, text in _LIMITS.items())]
-
-
-def inputs(findings: ReplayFindings) -> list[tuple[str, Cell]]:
-    files = findings.certificate.replay.declared_files.items()
-    return [("Data", Code(findings.data.sha256)), *((name, Code(each)) for name, each in files)]
+def closing(findings: ReplayFindings, attachments: Mapping[str, bytes]) -> list[Block]:
+    files = {"Data": findings.data.sha256, **findings.certificate.replay.declared_files}
+    return [
+        Heading("Limits"),
+        *(Paragraph(text, lead) for lead, text in _LIMITS.items()),
+        *provenance.blocks(findings, [(n, Code(each)) for n, each in files.items()], attachments),
+        *attempts.blocks(findings.provenance),
+    ]
 
 
 def _asked(findings: ReplayFindings) -> str:

@@ -201,6 +201,7 @@ _WORDINGS: dict[Cause, _Wording] = {
         everyone="The file equals a replay with the requested people put back.",
         earlier="The file equals a replay with the people of earlier requests put back, as after a "
         "backup is restored.",
+        one_request="The file equals a replay with the people of one request put back.",
         one_person="The file equals a replay with one of the requested people put back.",
     ),
     "replay_differs": _wording(

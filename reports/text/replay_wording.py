@@ -94,7 +94,9 @@ def premises(replay: Replay) -> list[tuple[str, str]]:
     if files := [formats.quoted(name) for name in replay.declared_files]:
         reach += f" It could read {formats.listed(files)}, whose content was not checked."
     unknown = formats.counted(replay.unknown_ids, "id")
-    real = f"Not shown for {unknown}." if replay.unknown_ids else "Checked: the data had each."
+    real = (
+        f"Not shown for {unknown}." if replay.unknown_ids else "Checked: each was seen in the data."
+    )
     return [
         ("The code learns from the rows that it is given.", learns[replay.learns_from_rows]),
         ("It has no other way to the people.", reach),
