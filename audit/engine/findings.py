@@ -69,6 +69,7 @@ def data_summary(plan: Plan) -> DataSummary:
         classes=len(setup.data.classes.names) if setup.data.classes else None,
         train_rows=len(setup.split.train),
         test_rows=len(setup.split.test),
+        guess=setup.task.guess(setup.evaluation.test, setup.request.retain),
     )
 
 

@@ -14,7 +14,7 @@ from reports.findings import (
     RequestSummary,
     Verdict,
 )
-from reports.text import formats, ledger_wording, utility
+from reports.text import formats, guessing, ledger_wording, utility
 from reports.text.ranking import (
     SUPPORTED,
     candidates,
@@ -244,6 +244,8 @@ def premises(findings: AnyFindings) -> list[tuple[str, str]]:
         found.append(("Earlier rules.", EARLIER_RULES))
     if findings.provenance.ledger:
         found += ledger_wording.premises(findings.provenance.ledger)
+    if isinstance(findings, Findings) and (remark := guessing.barely_better(findings)):
+        found.append(("Barely better than guessing.", remark))
     weights = findings.starting_weights
     if weights and weights.files:
         files = (f"{formats.quoted(n)} (SHA-256 {h[:12]}…)" for n, h in weights.files.items())
