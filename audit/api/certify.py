@@ -56,6 +56,7 @@ def certify(
     cluster: str | None = None,
     progress: bool = False,
     replay: bool = True,
+    tuned: Location | None = None,
 ) -> Findings | ReplayFindings:
     """Judge a file that `method` is said to have made.
 
@@ -68,6 +69,7 @@ def certify(
         method: The name of a built-in method or of one in the audit file, or the function itself.
         model: The file to judge.
         replay: If false, the file is only tested, even if its method is `retrain`.
+        tuned: The `tuned.toml` of an audit of this request, for the method's settings.
 
     Returns:
         The findings. The file's verdict is `findings.certificate.verdict`.
@@ -77,7 +79,8 @@ def certify(
         Interrupted: As for `run`.
     """
     with open_cluster(cluster) as nodes:
-        plan, path = open_plan(settings, method, nodes, Work("certify", Path(model))), Path(model)
+        path = Path(model)
+        plan = open_plan(settings, method, nodes, Work("certify", path), tuned)
         content, receipt = read_model(path), read_receipt(path)
         digest, attempt, replayed = sha256(content).hexdigest(), None, None
         if replay and type(plan.specs[-1].method) is Retrain:

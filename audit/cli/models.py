@@ -18,15 +18,19 @@ Method = Annotated[
 ModelOut = Annotated[
     Path, typer.Option(metavar="FILE", help="A new file; for a pretrained network, a folder.")
 ]
+Tuned = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The tuned.toml that run wrote, for the settings."),
+]
 
 _EXIT_STATUS = {"proven": 0, "passed": 0, "failed": 3, "inconclusive": 4}
 
 
 @commands.command()
-def train(file: File, out: ModelOut, method: Method = "none") -> None:
+def train(file: File, out: ModelOut, method: Method = "none", tuned: Tuned = None) -> None:
     """Train one model to deploy, as the method needs it, with a receipt."""
     with plain_errors():
-        audit.train(file, method, out)
+        audit.train(file, method, out, tuned=tuned)
     _say_written(out)
 
 
@@ -39,10 +43,11 @@ def unlearn(
         Path | None,
         typer.Option(metavar="FILE", help="The model to unlearn from; retrain needs none."),
     ] = None,
+    tuned: Tuned = None,
 ) -> None:
     """Make one unlearned model to deploy, with a receipt."""
     with plain_errors():
-        audit.unlearn(file, method, model, out)
+        audit.unlearn(file, method, model, out, tuned=tuned)
     _say_written(out)
 
 
@@ -57,11 +62,24 @@ def certify(
     replay: Annotated[
         bool, typer.Option(help="For retrain, first train once more and compare.")
     ] = True,
+    tuned: Tuned = None,
 ) -> None:
     """Judge one model file. Exits with 3 if it failed, and with 4 if the test is inconclusive."""
+    if replay and method == "retrain":
+        from audit.replay.sandbox import anticipate
+
+        anticipate(file, model)
     with plain_errors():
         findings = audit.certify(
-            file, method, model, out, workers=workers, cluster=cluster, progress=True, replay=replay
+            file,
+            method,
+            model,
+            out,
+            workers=workers,
+            cluster=cluster,
+            progress=True,
+            tuned=tuned,
+            replay=replay,
         )
     show_with_cache(findings, out)
     if findings.provenance.ledger:

@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -114,6 +115,14 @@ def warm_up(libraries: Sequence[str] = (), threads: int | None = None) -> None:
         _tell(_server(threads), ["audit.replay.job", *libraries])
 
 
+def anticipate(audit_file: Path, model: Path) -> None:
+    """Start on the imports before this process has made its own. A wrong guess only costs time."""
+    with suppress(OSError):
+        if re.search(rb"\.py:|estimator", audit_file.read_bytes()):
+            has_receipt = model.with_name(f"{model.name}.receipt.json").exists()
+            warm_up(threads=1 if has_receipt else None)
+
+
 _Server = subprocess.Popen[str]
 
 
@@ -139,8 +148,13 @@ def _server(threads: int | None) -> _Server:
 @cache
 def _servers() -> dict[int | None, tuple[dict[str, str], _Server]]:
     """Libraries read the number of threads when they are imported, so each has its own."""
-    atexit.register(lambda: [_stop(threads) for threads in list(_servers())])
+    atexit.register(_stop_all)
     return {}
+
+
+def _stop_all() -> None:
+    for threads in list(_servers()):
+        _stop(threads)
 
 
 def _stop(threads: int | None) -> None:

@@ -82,6 +82,7 @@ from reports.findings.terms import (
     ThreatModel,
     Verdict,
 )
+from reports.findings.tuning import DecoyTrial, Outcome, Trial, Tuning
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
 AnyFindings = Findings | ScoreFindings | DecoyFindings | Register | ReplayFindings
@@ -121,6 +122,7 @@ __all__ = [
     "Declaration",
     "DecoyFindings",
     "DecoyMethod",
+    "DecoyTrial",
     "Diagnostics",
     "Exposure",
     "Family",
@@ -137,6 +139,7 @@ __all__ = [
     "MethodFindings",
     "Metric",
     "ModelRecord",
+    "Outcome",
     "Part",
     "People",
     "PersonOutcome",
@@ -170,5 +173,7 @@ __all__ = [
     "Submission",
     "TaskSummary",
     "ThreatModel",
+    "Trial",
+    "Tuning",
     "Verdict",
 ]

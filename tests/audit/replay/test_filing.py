@@ -2,12 +2,16 @@
 
 import shutil
 
+import numpy as np
 import pytest
+import torch
 from pypdf import PdfReader
 
 import audit
+from tests.audit.erasures.material import Firm
 from tests.audit.replay.material import Team
 from tests.audit.verification.material import change, command, recomputed, text_of
+from unlearners import Learner, Records, Run, train
 
 AUDIT = """
 [data]
@@ -61,3 +65,31 @@ def test_a_verdict_that_does_not_follow_from_the_record_is_found(folder):
     edited = shutil.copytree("out", folder / "edited")
     change(edited / "findings.json", ("certificate", "replay", "confinement"), lambda _: "none")
     assert "verdict" in recomputed(edited)
+
+
+def test_under_a_ledger_it_serves_erased_people_and_catches_a_restored_backup(tmp_path, cache):
+    firm = Firm(tmp_path)
+    firm.configure(learner="epochs = 1")
+    backup = firm.table
+    firm.ask("R-1", *range(8))
+    firm.erase(*range(8))
+    firm.retrain("first.pt")
+    assert (firm.certify("first.pt").certificate.verdict, firm.states()) == (
+        "proven",
+        {"R-1": "served"},
+    )
+    assert not audit.verify(
+        tmp_path / "out", model=tmp_path / "first.pt", replay=firm.file
+    ).mismatches
+    firm.save(backup)
+    firm.ask("R-2", 20)
+    kept = backup.drop(20)
+    given = kept[list("abcdef")].to_numpy("float32"), [int(y == "yes") for y in kept["churned"]]
+    model = train(Learner(epochs=1), Records.of(*given), Run(np.random.default_rng(0)))
+    torch.save(model.state_dict(), tmp_path / "second.pt")
+    judged = firm.certify("second.pt").certificate
+    assert (judged.verdict, judged.replay.put_back, judged.people.remembered) == (
+        "failed",
+        "earlier",
+        8,
+    )
