@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from reports.findings import AnyFindings, DecoyFindings, Findings, Register, ScoreFindings
-from reports.sections import brief, glossary, inputs, limits, register
+from reports.findings import (
+    AnyFindings,
+    DecoyFindings,
+    Findings,
+    Register,
+    ReplayFindings,
+    ScoreFindings,
+)
+from reports.sections import brief, glossary, inputs, limits, register, replay
 from reports.sections.limits import Own
 from reports.text import external_wording
 from reports.typesetting.document import Block, Cell
@@ -61,6 +68,14 @@ _KINDS: dict[str, Kind[Any]] = {
         inputs=inputs.trained,
         glossary=glossary.of_audit,
     ),
+    "replay": Kind[ReplayFindings](
+        "Machine unlearning test certificate",
+        "One model file, by replay",
+        "one file",
+        sections=replay.blocks,
+        brief=replay.brief,
+        closing=replay.closing,
+    ),
     "scores": Kind[ScoreFindings](
         _REPORT,
         "Outputs alone",
@@ -95,4 +110,6 @@ _KINDS: dict[str, Kind[Any]] = {
 
 
 def kind_of(findings: AnyFindings) -> Kind[Any]:
-    return _KINDS["certificate" if findings.certificate else findings.kind]
+    return _KINDS[
+        "certificate" if findings.kind == "audit" and findings.certificate else findings.kind
+    ]

@@ -59,12 +59,27 @@ def certify(
     out: Out,
     workers: Workers = None,
     cluster: Cluster = None,
+    replay: Annotated[
+        bool, typer.Option(help="For retrain, first train once more and compare.")
+    ] = True,
     tuned: Tuned = None,
 ) -> None:
     """Judge one model file. Exits with 3 if it failed, and with 4 if the test is inconclusive."""
+    if replay and method == "retrain":
+        from audit.replay.sandbox import anticipate
+
+        anticipate(file, model)
     with plain_errors():
         findings = audit.certify(
-            file, method, model, out, workers=workers, cluster=cluster, progress=True, tuned=tuned
+            file,
+            method,
+            model,
+            out,
+            workers=workers,
+            cluster=cluster,
+            progress=True,
+            tuned=tuned,
+            replay=replay,
         )
     show_with_cache(findings, out)
     if findings.provenance.ledger:

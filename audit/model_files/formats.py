@@ -77,7 +77,7 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
         except Unusable as error:
             raise InputError(f"{path}: {error}") from error
     model = deepcopy(untrained).eval()
-    target, state = setup.learner.unwrap(model), _state(content, path)
+    target, state = setup.learner.unwrap(model), read_state(content, path)
     names = set(map(unwrapped, target.state_dict()))
     try:
         target.load_state_dict(for_network(state, target, path))
@@ -94,7 +94,7 @@ def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -
 def pretrained_state(content: bytes, path: Path) -> dict[str, Tensor]:
     """Of a file, or of all the shards in a folder."""
     if not isinstance(content, Folder):
-        return {unwrapped(name): each for name, each in _state(content, path).items()}
+        return {unwrapped(name): each for name, each in read_state(content, path).items()}
     shards = (read_checkpoint(content.files[n], path / n) for n in weight_files(content, path))
     return {name: each for shard in shards for name, each in shard.items()}
 
@@ -117,7 +117,7 @@ def read_checkpoint(content: bytes, path: Path) -> Any:
         ) from error
 
 
-def _state(content: bytes, path: Path) -> Mapping[str, Tensor]:
+def read_state(content: bytes, path: Path) -> Mapping[str, Tensor]:
     state = read_checkpoint(content, path)
     while isinstance(state, Mapping) and (keys := [k for k in _WRAPPING_KEYS if k in state]):
         state = state[keys[0]]

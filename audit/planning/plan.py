@@ -46,6 +46,7 @@ class Plan:
     code: CodeFinder
     starting_weights: StartingWeights
     reloads_a_file: bool
+    settings: AuditFile
     ledger: LedgerState | None = None
     steps: tuple[Step, ...] = ()
     """Of a model that is unlearned several times in a row. The last is by the plan's method."""
@@ -141,7 +142,9 @@ def make_plan(
     faults.raise_any()
     if found.weights.undeclared:
         setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))
-    plan = Plan(setup, notes, planned, criteria, find, found.weights, found.reloads_a_file)
+    plan = Plan(
+        setup, notes, planned, criteria, find, found.weights, found.reloads_a_file, settings
+    )
     plan = replace(plan, searches=open_searches)
     return _under_ledger(plan, ledger, settings, base) if ledger else plan
 
