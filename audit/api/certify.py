@@ -5,6 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 from math import ceil
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,21 +15,35 @@ from audit.config.audit_file import Source
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
+from audit.designs.replay import calls_for, has_other_split, leaves_to_tests
+from audit.designs.replay import replay as replay_file
 from audit.engine.bookkeeping import record_certificate, with_ledger
 from audit.engine.comparison import compare
+from audit.engine.replay_findings import replay_findings
 from audit.engine.session import log_attempt, open_cluster, open_plan, open_runner
 from audit.model_files.contents import Contents, examine_contents
 from audit.model_files.folders import read_model
 from audit.model_files.formats import load_model
-from audit.model_files.receipts import read_receipt
+from audit.model_files.receipts import Receipt, read_receipt
 from audit.planning.ledger_state import Work
 from audit.planning.plan import Plan
 from audit.publishing import output_folder
 from audit.scoring.model_outputs import Group
 from audit.storage.person_results import write_results
+from audit.verdicts.evidence import Evidence
 from audit.verdicts.model_file import FileCase, judge_file, judge_people
-from reports.findings import Certificate, Findings, Match, Ranks, ReceiptStatus
-from unlearners import released
+from reports.findings import (
+    Certificate,
+    Findings,
+    Match,
+    Ranks,
+    ReceiptStatus,
+    Replay,
+    ReplayFindings,
+)
+from unlearners import Retrain, released
+
+F = TypeVar("F", Findings, ReplayFindings)
 
 
 def certify(
@@ -40,14 +55,20 @@ def certify(
     workers: int | None = None,
     cluster: str | None = None,
     progress: bool = False,
+    replay: bool = True,
     tuned: Location | None = None,
-) -> Findings:
-    """Audit `method`, then rank the file that it is said to have made among the audit's models.
+) -> Findings | ReplayFindings:
+    """Judge a file that `method` is said to have made.
+
+    For `retrain`, the training is first replayed and compared with the file (docs/replay.md). If
+    that settles nothing, and for any other method, the method is audited and the file is ranked
+    among the audit's models.
 
     Args:
         settings, out, workers, cluster, progress: As for `run`.
         method: The name of a built-in method or of one in the audit file, or the function itself.
         model: The file to judge.
+        replay: If false, the file is only tested, even if its method is `retrain`.
         tuned: The `tuned.toml` of an audit of this request, for the method's settings.
 
     Returns:
@@ -58,24 +79,37 @@ def certify(
         Interrupted: As for `run`.
     """
     with open_cluster(cluster) as nodes:
-        plan, path = (
-            open_plan(settings, method, nodes, Work("certify", Path(model)), tuned),
-            Path(model),
-        )
+        path = Path(model)
+        plan = open_plan(settings, method, nodes, Work("certify", path), tuned)
+        content, receipt = read_model(path), read_receipt(path)
+        digest, attempt, replayed = sha256(content).hexdigest(), None, None
+        if replay and type(plan.specs[-1].method) is Retrain:
+            prepare(Path(out))
+            attempt, calls = log_attempt(plan), calls_for(plan, receipt, digest)
+            replayed = replay_file(plan, path, content, calls, receipt)
+            if not leaves_to_tests(plan, replayed.replay):
+                settled = attempt.finish(replay_findings(plan, path, digest, replayed))
+                return _issued(settled, None, plan, path, Path(out))
         _check_budget(plan)
-        probed, digest, contents = _load(path, plan)
-        receipt = _receipt(path, digest, plan)
+        _check_split(plan, receipt, digest)
+        probed, contents = _load(content, path, plan)
         prepare(Path(out))
         with open_runner(plan, workers, progress, nodes) as runner:
-            attempt = log_attempt(plan)
+            attempt = attempt or log_attempt(plan)
             findings, evidence = follow(compare(plan, runner.store), runner)
             experiment = Experiment.all_of(plan, runner.store)[-1]
             case = follow(one_file.examine(probed, experiment, findings.methods[-1]), runner)
-    case = replace(case, receipt=receipt, **vars(contents))
+    unequal = replayed.replay if replayed else None
+    case = replace(case, receipt=_status(receipt, digest, plan, unequal), **vars(contents))
     certificate = _certificate(plan, path, digest, case, probed.means(plan.task))
+    certificate = certificate.model_copy(update={"replay": unequal})
     findings = attempt.finish(findings.model_copy(update={"certificate": certificate}))
+    return _issued(findings, evidence, plan, path, Path(out))
+
+
+def _issued(findings: F, evidence: Evidence | None, plan: Plan, path: Path, out: Path) -> F:
     findings = with_ledger(findings, plan, path)
-    output_folder.write(Path(out), findings, evidence)
+    output_folder.write(out, findings, evidence)
     record_certificate(plan, findings, path)
     return findings
 
@@ -105,13 +139,13 @@ def _certificate(
     )
 
 
-def _load(path: Path, plan: Plan) -> tuple[Group, str, Contents]:
-    """What the model answers, the hash of the bytes that were loaded, and what else they hold."""
-    content, setup, method = read_model(path), plan.setup, plan.specs[-1].method
+def _load(content: bytes, path: Path, plan: Plan) -> tuple[Group, Contents]:
+    """What the model answers, and what else its file holds."""
+    setup, method = plan.setup, plan.specs[-1].method
     untrained = method.build(setup.learner, setup.request, np.random.default_rng(0))
     model = load_model(content, path, released(untrained), setup)
     probed = one_file.probed(model, plan)
-    return probed, sha256(content).hexdigest(), examine_contents(content, path, model, setup)
+    return probed, examine_contents(content, path, model, setup)
 
 
 def _check_budget(plan: Plan) -> None:
@@ -123,6 +157,21 @@ def _check_budget(plan: Plan) -> None:
         )
 
 
-def _receipt(path: Path, digest: str, plan: Plan) -> ReceiptStatus:
-    receipt = read_receipt(path)
-    return receipt.status(digest, plan.specs[-1].sha256, plan.setup) if receipt else "absent"
+def _check_split(plan: Plan, receipt: Receipt | None, digest: str) -> None:
+    is_retrained = receipt and (receipt.action, receipt.model_sha256) == ("unlearn", digest)
+    call = receipt.call if is_retrained and receipt and not receipt.was_edited else None
+    if call and has_other_split(plan, call):
+        raise InputError(
+            "the file was retrained on a split that was drawn without the requested people, and "
+            "tests would compare it with models of another; certify it by replay, with the method "
+            "retrain, or state your own split in data.split and retrain"
+        )
+
+
+def _status(
+    receipt: Receipt | None, digest: str, plan: Plan, unequal: Replay | None
+) -> ReceiptStatus:
+    """Code that gives another model when it is confined may have read something else."""
+    status = receipt.status(digest, plan.specs[-1].sha256, plan.setup) if receipt else "absent"
+    is_users = unequal is not None and unequal.confinement != "built_in"
+    return "not_replayed" if status == "matches" and is_users else status

@@ -142,6 +142,8 @@ class LearnerSettings(Recipe):
     """Files of weights that the code loads, declared never to have seen the requested people."""
     fixed: Names = Field(default_factory=list)
     """Parameters that the code sets alike in every build, declared not to come from any data."""
+    self_contained: bool = False
+    """Declares that the code has no way to the requested people but the rows that it is given."""
 
     pretrained: Annotated[str, BeforeValidator(_as_text), Field(min_length=1)] | None = None
     """A name on Hugging Face, a model of timm, or a folder."""
