@@ -15,7 +15,7 @@ from audit.config.audit_file import Source
 from audit.designs import one_file
 from audit.designs.design import follow
 from audit.designs.experiment import Experiment
-from audit.designs.replay import calls_for, has_other_split, leaves_to_tests
+from audit.designs.replay import calls_for, has_other_split, leaves_to_tests, may_replay
 from audit.designs.replay import replay as replay_file
 from audit.engine.bookkeeping import record_certificate, with_ledger
 from audit.engine.comparison import compare
@@ -83,7 +83,7 @@ def certify(
         plan = open_plan(settings, method, nodes, Work("certify", path), tuned)
         content, receipt = read_model(path), read_receipt(path)
         digest, attempt, replayed = sha256(content).hexdigest(), None, None
-        if replay and type(plan.specs[-1].method) is Retrain:
+        if replay and type(plan.specs[-1].method) is Retrain and may_replay(plan, receipt):
             prepare(Path(out))
             attempt, calls = log_attempt(plan), calls_for(plan, receipt, digest)
             replayed = replay_file(plan, path, content, calls, receipt)

@@ -55,6 +55,11 @@ def calls_for(plan: Plan, receipt: Receipt | None, model_sha256: str) -> list[Ca
     return [recorded] if receipt.model_sha256 == model_sha256 else [*by_script, recorded]
 
 
+def may_replay(plan: Plan, receipt: Receipt | None) -> bool:
+    """No other script trains a pretrained network to our very bits, and each try is costly."""
+    return not (plan.settings.learner.pretrained and receipt is None and plan.has_rows)
+
+
 def leaves_to_tests(plan: Plan, found: Replay) -> bool:
     return found.outcome == "differs" and plan.has_rows and not has_other_split(plan, found.call)
 

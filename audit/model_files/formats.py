@@ -66,8 +66,8 @@ def serialised(model: nn.Module, path: Path, learner: BaseLearner) -> bytes:
 
 def load_model(content: bytes, path: Path, untrained: nn.Module, setup: Setup) -> nn.Module:
     if isinstance(setup.learner, PretrainedLearner):
-        loaded = load_network(pretrained_state(content, path), content, path, setup.learner)
-        return setup.learner.wrap(loaded.network.to(setup.device), untrained)
+        found = load_network(pretrained_state(content, path), content, path, setup.learner)
+        return setup.learner.wrap(found.network.to(setup.device), untrained)
     if isinstance(content, Folder):
         raise InputError(f"{path} is a folder; give the model's file")
     if "storable" not in setup.learner.capabilities:

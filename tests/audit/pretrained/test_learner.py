@@ -1,8 +1,10 @@
 from copy import deepcopy
+from importlib import import_module
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import audit
 from audit import InputError
@@ -207,3 +209,40 @@ def test_small_data_gets_smaller_batches_unless_a_size_is_stated(tmp_path):
     learner = setup_for(tmp_path, batch_size=64, optimiser="adamw").learner
     assert (learner.batch_size, learner.epochs, learner.learning_rate) == (64, 20, 0.01)
     assert learner.batch_size_for(64 * 64) == 64
+
+
+def test_images_from_arrays_are_read_as_from_files(tmp_path):
+    settings = settings_for(tmp_path, "vit")
+    files = sorted((tmp_path / "photos").glob("*/*"))
+    for path in files:
+        Image.open(path).resize((12, 10)).save(path)
+    expected = plan_of(settings).setup.learner.front.examples.inputs(np.arange(24))
+    pixels, labels = np.stack([Image.open(path) for path in files]), np.arange(24) // 12
+    settings["data"] = {"source": tmp_path / "photos.npz"}
+    for images in (pixels, pixels / 255):
+        np.savez(tmp_path / "photos.npz", x=images, y=labels)
+        found = plan_of(settings).setup.learner.front.examples.inputs(np.arange(24))
+        torch.testing.assert_close(found, expected)
+    pairs = zip(torch.tensor(pixels / 255).permute(0, 3, 1, 2), labels, strict=True)
+    setup = plan_of(settings | {"data": {"source": list(pairs)}}).setup
+    torch.testing.assert_close(setup.learner.front.examples.inputs(np.arange(24)), expected)
+    np.savez(tmp_path / "photos.npz", x=pixels / 128 - 1, y=labels)
+    with pytest.raises(InputError, match="scales them itself"):
+        plan_of(settings)
+
+
+def test_an_image_that_changes_during_an_audit_is_noticed(tmp_path):
+    setup = setup_for(tmp_path, "vit", trainable="lora")
+    Image.new("RGB", (9, 9)).save(setup.data.examples.places[setup.split.train[0]])
+    with pytest.raises(InputError, match="has changed since the audit began"):
+        trained(setup)
+
+
+@pytest.mark.parametrize(
+    ("kind", "trainable"), [("bert", "head"), ("gpt2", "lora"), ("vit", "all")]
+)
+def test_plan_times_a_pilot(tmp_path, monkeypatch, kind, trainable):
+    monkeypatch.setattr(import_module("audit.api.plan"), "CHEAP_SECONDS", 0)
+    settings = settings_for(tmp_path, kind, table=messages(48), trainable=trainable, epochs=1)
+    forecast = audit.plan(settings, workers=1)
+    assert list(forecast.method_seconds) == ["none", "retrain", "finetune"]

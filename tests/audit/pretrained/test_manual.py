@@ -1,5 +1,6 @@
 """The examples of docs/pretrained.md, on tiny bases that lie where the page names real ones."""
 
+import json
 import re
 import subprocess
 import sys
@@ -8,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from audit.model_files.folders import model_sha256
-from tests.audit.material import findings_in
 from tests.audit.pretrained.material import make_base, make_photos, messages
 from tests.test_manual import ROOT, blocks, run_commands, run_python
 
@@ -22,10 +22,10 @@ def working_folder(tmp_path, monkeypatch):
 
 
 def certified(folder, model):
-    certificate = findings_in(Path(folder)).certificate
-    assert findings_in(Path(folder)).request.people == 2
-    assert certificate.model_sha256 == model_sha256(Path(model))
-    assert certificate.unjudged == 0
+    certificate = json.loads(Path(folder, "findings.json").read_bytes())["certificate"]
+    assert certificate["model_sha256"] == model_sha256(Path(model))
+    assert certificate["people"]["requested"] == 2
+    assert not certificate.get("unjudged")
     return certificate
 
 
@@ -35,10 +35,10 @@ def test_texts():
     Path("text.toml").write_text(blocks("pretrained", "toml")[0] + FEW_RUNS)
     ours, theirs, _ = blocks("pretrained", "sh")
     run_commands(ours)
-    assert certified("certificate", "adapter").verdict == "proven"
+    assert certified("certificate", "adapter")["verdict"] == "proven"
     run_python(blocks("pretrained", "python")[0])
     run_commands(theirs, (0, 4))
-    assert certified("my_certificate", "my_adapter").basis == "tests"
+    assert certified("my_certificate", "my_adapter")["basis"] == "tests"
     if sys.platform == "linux":
         (line,) = re.findall(r"cd MODEL.*", (ROOT / "docs/pretrained.md").read_text("utf-8"))
         printed = subprocess.check_output(line.replace("MODEL", "adapter"), shell=True, text=True)
@@ -52,4 +52,4 @@ def test_images():
     Path("images.toml").write_text(blocks("pretrained", "toml")[1] + FEW_RUNS)
     run_python(blocks("pretrained", "python")[1].replace("resnet18.a1_in1k", f"local-dir:{base}"))
     run_commands(blocks("pretrained", "sh")[2], (0, 4))
-    assert certified("certificate", "resnet.pt").basis == "tests"
+    assert certified("certificate", "resnet.pt")["basis"] == "tests"
