@@ -56,7 +56,8 @@ class Leftovers:
 
 def leftovers(settings: Source) -> Leftovers:
     book = _book(settings)
-    latest = max((n for n, asks in book.asks.items() if any(a.served_by for a in asks)), default=0)
+    served = (a for asks in book.asks.values() for a in asks if a.served_by or a.is_reopened)
+    latest = max((ask.number for ask in served), default=0)
     cleared = {
         entry.model_sha256
         for entry in book.certificates.values()

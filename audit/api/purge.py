@@ -146,6 +146,8 @@ def _start(path: Path) -> bytes:
 
 def _of_data(report: Path) -> list[Path]:
     findings = read_report(report).findings
+    if findings.kind == "register":
+        raise InputError(f"{report} is a register, which spans many tables; use --all")
     if not isinstance(findings, Findings | ReplayFindings):
         raise InputError(f"{report} is an audit of files that were sent; it cached nothing")
     data = findings.data.sha256

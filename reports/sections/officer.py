@@ -38,5 +38,5 @@ def _ledger(certificate: JudgedFile) -> list[tuple[str, Cell]]:
     served, head = certificate.requests, certificate.ledger_head
     return [
         *([("Requests", person_wording.requests(served))] if served else []),
-        *([("Ledger’s last entry", Code(head))] if head else []),
+        *([("Ledger’s head", Code(head))] if head else []),
     ]

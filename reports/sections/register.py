@@ -200,7 +200,7 @@ def _state(request: RequestRecord, brief: bool) -> str:
         "withdrawn": "Ended by new consent, as declared",
     }
     parts = {
-        "found remembered again": request.reopened,
+        "cleared before, then found remembered": request.reopened,
         "cleared": request.cleared if request.waiting else 0,
         "declared never in the data": request.never_in_data * (request.state != "no_data"),
         "consented again": request.withdrawn * (request.state != "withdrawn"),
@@ -265,7 +265,7 @@ def _models(register: Register) -> list[Block]:
             Code(each.model_sha256[:12]),
             f"Unlearned from {each.input_sha256[:12]} with {formats.quoted(each.method)}"
             if each.input_sha256
-            else "Trained without everyone who had asked",
+            else "Trained anew, leaving out all who had asked by then",
         ]
         for each in register.models[-_MOST_LISTED:]
     ]

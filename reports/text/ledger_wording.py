@@ -10,9 +10,9 @@ def people(count: int) -> str:
     return formats.counted(count, "person", "people")
 
 
-def premises(facts: LedgerFacts) -> list[tuple[str, str]]:
+def premises(facts: LedgerFacts, is_replay: bool) -> list[tuple[str, str]]:
     found = []
-    if facts.rechecked:
+    if facts.rechecked and not is_replay:  # A replay's page counts them apart.
         text = f"The count includes {people(facts.rechecked)} served before, now checked again."
         found.append(("Earlier requests.", text))
     if facts.returned:

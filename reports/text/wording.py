@@ -243,7 +243,7 @@ def premises(findings: AnyFindings) -> list[tuple[str, str]]:
     if findings.provenance.procedure == 1:
         found.append(("Earlier rules.", EARLIER_RULES))
     if findings.provenance.ledger:
-        found += ledger_wording.premises(findings.provenance.ledger)
+        found += ledger_wording.premises(findings.provenance.ledger, findings.kind == "replay")
     if isinstance(findings, Findings) and (remark := guessing.barely_better(findings)):
         found.append(("Barely better than guessing.", remark))
     weights = findings.starting_weights

@@ -153,3 +153,16 @@ def test_equal_models_show_nothing():
     losses = np.arange(1.0, 21)
     found = before_after(losses, losses, np.arange(20) // 2, np.arange(20) < 4, "")
     assert (found.people, found.others, found.with_both, found.p_value) == (2, 8, 0.5, 1)
+
+
+def test_a_row_is_certified_against_training_without_everyone_so_far(firm):
+    firm.configure('network = "logistic"\nepochs = 1', rest="confidence = 0.7")
+    unlearn_in_a_row(firm, "finetune", [(1, 2), (3,)])
+    findings = firm.certify("2.safetensors", "finetune")
+    certificate, facts = findings.certificate, findings.provenance.ledger
+    assert (findings.request.rows, certificate.people.requested) == (3, 3)
+    assert (facts.in_a_row, findings.criteria.confidence) == (2, pytest.approx(0.95))
+    assert certificate.receipt == "matches"
+    waiting = sum(each.waiting for each in audit.ledger(firm.file).requests)
+    assert waiting == 3 - certificate.people.cleared > 0
+    assert not audit.verify(firm.folder / "out").mismatches
