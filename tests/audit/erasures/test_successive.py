@@ -4,6 +4,7 @@ from scipy.stats import binom
 from sklearn.linear_model import Ridge
 
 import audit
+from audit.config.settings import LearnerSettings
 from audit.designs.experiment import Experiment
 from audit.engine.session import open_plan, open_runner
 from audit.metrics.before_after import before_after
@@ -126,7 +127,10 @@ def test_no_training_starts_from_a_model_that_saw_those_who_asked(firm):
         with pytest.raises(audit.InputError, match="did not leave out 1 of those"):
             open_plan(firm.file)
     firm.configure(f'{own}\nstarts_from = "new.safetensors"')
-    assert open_plan(firm.file).starting_weights.files
+    plan = open_plan(firm.file)
+    assert plan.starting_weights.files
+    with pytest.raises(audit.InputError, match=r"learner\.pretrained: base is a model of this"):
+        plan.ledger.check_starting_weights(LearnerSettings(pretrained="base"), firm.folder)
 
 
 def compare_ridges(seed, removed):
