@@ -96,8 +96,8 @@ class Sandbox:
         )
 
     def _access(self, inside: Path) -> confinement.Access:
-        readable = [*self._installed, *self._modules, *self.declared]
-        secret = [path for path in self.private if path.is_file()]
+        readable = [*self._installed, *self._modules, *map(Path.resolve, self.declared)]
+        secret = [path.resolve() for path in self.private if path.is_file()]
         return confinement.Access(readable, [OUR_ROOT], [inside, *devices()], secret)
 
     @cached_property

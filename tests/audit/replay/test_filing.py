@@ -84,7 +84,10 @@ def test_under_a_ledger_it_serves_erased_people_and_catches_a_restored_backup(tm
     firm.save(backup)
     firm.ask("R-2", 20)
     kept = backup.drop(20)
-    given = kept[list("abcdef")].to_numpy("float32"), [int(y == "yes") for y in kept["churned"]]
+    given = (
+        kept[list("abcdef")].to_numpy("float32", copy=True),
+        [int(y == "yes") for y in kept["churned"]],
+    )
     model = train(Learner(epochs=1), Records.of(*given), Run(np.random.default_rng(0)))
     torch.save(model.state_dict(), tmp_path / "second.pt")
     judged = firm.certify("second.pt").certificate

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -122,13 +123,14 @@ def test_a_python_object_needs_the_operators_word(tmp_path):
     assert (judged.verdict, judged.replay.confinement) == ("proven", "declared")
 
 
-def test_a_file_of_settings_is_read_once_it_is_declared(tmp_path):
+def test_a_file_of_settings_is_read_once_it_is_declared(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     read = 'C=json.loads(Path(__file__).with_name("tuned.json").read_text())["C"]'
     code = LOGISTIC.replace("Regression()", f"Regression({read})")
     team = Team(tmp_path, f"import json\nfrom pathlib import Path\n{code}")
     (tmp_path / "tuned.json").write_text('{"C": 0.5}')
     assert outcome(team.certify(model := team.made("model.skops"))) == BLOCKED
-    team.settings["audit"]["depends"] = [tmp_path / "tuned.json"]
+    team.settings["audit"]["depends"] = ["tuned.json"]
     assert team.certify(model).verdict == "proven"
 
 
@@ -164,8 +166,9 @@ def test_a_confined_job_reaches_no_file_and_no_listener_of_ours(tmp_path):
     assert (free.content.count(b","), free.is_confined) == (5, False)
 
 
-def test_the_probe_notices_a_private_file_that_can_be_read(tmp_path):
-    (secret := tmp_path / "table.csv").write_text("rows")
+def test_the_probe_notices_a_private_file_that_can_be_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (secret := Path("table.csv")).write_text("rows")
     assert not Sandbox((), (secret,), (secret,), tmp_path, True, ()).run(lambda _: b"").is_confined
 
 

@@ -10,6 +10,7 @@ import pytest
 import skops.io
 import torch
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import ExtraTreeClassifier
 from torch.utils.data import DataLoader, TensorDataset
 
 import audit
@@ -30,7 +31,6 @@ def fit(X, y):
     return lightgbm.train(settings, lightgbm.Dataset(X, y), 8)
 """
 SEARCH = """
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GridSearchCV
 
@@ -179,8 +179,6 @@ def test_a_near_file_clears_nobody_whose_return_is_as_small(tmp_path):
 def test_a_file_that_differs_goes_to_the_tests_with_the_likely_cause(tmp_path):
     team = Team(tmp_path, "", estimator="sklearn.tree.ExtraTreeClassifier")
     kept = team.without(ASKED)
-    from sklearn.tree import ExtraTreeClassifier
-
     tree = ExtraTreeClassifier().fit(kept[FEATURES], kept["left"])
     tested = team.certify(team.saved(tree, "unseeded.skops"))
     assert (tested.basis, tested.replay.likely_cause) == ("tests", "no_seed")
@@ -213,7 +211,9 @@ def test_our_own_files_replay_on_any_number_of_threads(tmp_path, learner):
 def test_a_script_can_make_our_network(tmp_path):
     team = Team(tmp_path, "", epochs=2)
     kept = team.without(ASKED)
-    records = unlearners.Records.of(kept[FEATURES].to_numpy("float32"), kept["left"].tolist())
+    records = unlearners.Records.of(
+        kept[FEATURES].to_numpy("float32", copy=True), kept["left"].tolist()
+    )
     run = unlearners.Run(np.random.default_rng(0))
     model = unlearners.train(unlearners.Learner(epochs=2), records, run)
     torch.save(model.state_dict(), tmp_path / "model.pt")
