@@ -1,11 +1,11 @@
 """The manual's recommender, from the ratings to a certificate for the user's own file."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tests.audit.material import findings_in
 from tests.test_manual import blocks, run_commands, run_python
 
 
@@ -21,7 +21,8 @@ def test_the_row_of_a_requested_person_is_judged(tmp_path, monkeypatch):
     Path("recommender.toml").write_text(blocks("pytorch", "toml")[1])
     save, command = run_python(code)["save"], blocks("pytorch", "sh")[0]
     save("model.pt", without=[7, 42])
-    run_commands(command, statuses=(0, 4))
-    assert findings_in(Path("certificate")).certificate.ranks.among_originals < 0.05
+    run_commands(command)
+    certificate = json.loads(Path("certificate/findings.json").read_bytes())["certificate"]
+    assert (certificate["verdict"], certificate["basis"]) == ("proven", "replay")
     save("model.pt")
     run_commands(command, statuses=(3,))
