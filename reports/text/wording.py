@@ -242,8 +242,8 @@ def premises(findings: AnyFindings, *, for_operator: bool = True) -> list[tuple[
     found = []
     if findings.provenance.procedure == 1:
         found.append(("Earlier rules.", EARLIER_RULES))
-    if findings.provenance.ledger:
-        found += ledger_wording.premises(findings.provenance.ledger)
+    if for_operator and findings.provenance.ledger:
+        found += ledger_wording.premises(findings.provenance.ledger, findings.kind == "replay")
     remark = for_operator and isinstance(findings, Findings) and guessing.barely_better(findings)
     if remark:
         found.append(("Barely better than guessing.", remark))

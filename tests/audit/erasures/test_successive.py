@@ -4,6 +4,7 @@ from scipy.stats import binom
 from sklearn.linear_model import Ridge
 
 import audit
+from audit.config.settings import LearnerSettings
 from audit.designs.experiment import Experiment
 from audit.engine.session import open_plan, open_runner
 from audit.metrics.before_after import before_after
@@ -126,7 +127,10 @@ def test_no_training_starts_from_a_model_that_saw_those_who_asked(firm):
         with pytest.raises(audit.InputError, match="did not leave out 1 of those"):
             open_plan(firm.file)
     firm.configure(f'{own}\nstarts_from = "new.safetensors"')
-    assert open_plan(firm.file).starting_weights.files
+    plan = open_plan(firm.file)
+    assert plan.starting_weights.files
+    with pytest.raises(audit.InputError, match=r"learner\.pretrained: base is a model of this"):
+        plan.ledger.check_starting_weights(LearnerSettings(pretrained="base"), firm.folder)
 
 
 def compare_ridges(seed, removed):
@@ -153,3 +157,16 @@ def test_equal_models_show_nothing():
     losses = np.arange(1.0, 21)
     found = before_after(losses, losses, np.arange(20) // 2, np.arange(20) < 4, "")
     assert (found.people, found.others, found.with_both, found.p_value) == (2, 8, 0.5, 1)
+
+
+def test_a_row_is_certified_against_training_without_everyone_so_far(firm):
+    firm.configure('network = "logistic"\nepochs = 1', rest="confidence = 0.7")
+    unlearn_in_a_row(firm, "finetune", [(1, 2), (3,)])
+    findings = firm.certify("2.safetensors", "finetune")
+    certificate, facts = findings.certificate, findings.provenance.ledger
+    assert (findings.request.rows, certificate.people.requested) == (3, 3)
+    assert (facts.in_a_row, findings.criteria.confidence) == (2, pytest.approx(0.95))
+    assert certificate.receipt == "matches"
+    waiting = sum(each.waiting for each in audit.ledger(firm.file).requests)
+    assert waiting == 3 - certificate.people.cleared > 0
+    assert not audit.verify(firm.folder / "out").mismatches
