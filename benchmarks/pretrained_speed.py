@@ -97,6 +97,14 @@ def _accuracy(network: nn.Module, collate: Any, setup: Setup) -> float:
 
 
 def by_trainer(seed: int, setup: Setup, grouped: bool) -> Timed:
+    _trained_by_trainer(seed, setup, grouped, setup.train[:4])  # Imports.
+    seconds, network, collate = _trained_by_trainer(seed, setup, grouped, setup.train)
+    return seconds, _accuracy(network, collate, setup)
+
+
+def _trained_by_trainer(
+    seed: int, setup: Setup, grouped: bool, records: Records
+) -> tuple[float, nn.Module, Any]:
     import peft
     import transformers
 
@@ -119,10 +127,10 @@ def by_trainer(seed: int, setup: Setup, grouped: bool) -> Timed:
             save_strategy="no",
             disable_tqdm=True,
         )
-        trainer = transformers.Trainer(network, arguments, collate, _examples(setup, setup.train))
+        trainer = transformers.Trainer(network, arguments, collate, _examples(setup, records))
         start = perf_counter()
         trainer.train()
-    return perf_counter() - start, _accuracy(network, collate, setup)
+    return perf_counter() - start, network, collate
 
 
 def _plain_loop(forward: Any, head: nn.Module, loader: Any, setup: Setup, epochs: int) -> None:
@@ -157,7 +165,7 @@ def by_plain_loop(seed: int, setup: Setup, epochs: int) -> Timed:
 
 
 def head(options: argparse.Namespace) -> None:
-    settings = settings_for(options, options.head_rows, trainable="head")
+    settings = settings_for(options, options.head_rows, trainable="head", batch_size=64)
     settings["audit"]["methods"] = ["retrain"]
     with TemporaryDirectory() as folder:
         os.environ["UNLEARN_AUDIT_CACHE"] = f"{folder}/cache"
@@ -178,7 +186,9 @@ def head(options: argparse.Namespace) -> None:
 
 def fine_tuned(options: argparse.Namespace, trainable: str) -> None:
     setup = setup_of(
-        settings_for(options, options.rows, trainable=trainable, epochs=options.epochs)
+        settings_for(
+            options, options.rows, trainable=trainable, epochs=options.epochs, batch_size=32
+        )
     )
     own = on_every_core(ours, options.cores, setup)
     theirs = on_every_core(by_trainer, options.cores, setup, options.group_by_length)

@@ -63,8 +63,8 @@ def split_rows(
     if asked:
         deleted = named.deleted | asked.deleted
         named, lots = replace(named, rows=asked.rows & ~deleted, deleted=deleted), _lots(data, seed)
-    train, held_out = _sides(data, named, settings, lots, bool(asked and asked.keeps_split))
-    clients = _clients(data, train, settings.learner.federated, seed)
+    train, held_out = _sides(data, named, settings, bool(asked and asked.keeps_split))
+    clients = clients_of(data, train, settings.learner.federated, seed)
     classes = _classes(data, settings.forget)
     forgotten = _forgotten(data, train, clients, classes, settings) | named.rows[train]
     covered = _covered(data, named, train, forgotten, classes, settings.forget)
@@ -88,7 +88,9 @@ def split_rows(
         np.flatnonzero(named.deleted),
     )
     unlearnt = _only_held_out(data, named.rows, train, settings.forget)
-    may_be_empty = settings.forget.already_erased or asked is not None
+    # Whoever validated may have shaped a model too, and a replay needs no forgotten row.
+    validated = data.validation is not None and bool(data.validation[removed].any())
+    may_be_empty = settings.forget.already_erased or asked is not None or validated
     if unlearnt and not (forgotten.any() or may_be_empty):
         raise InputError(
             f"forget: {listed(unlearnt)} is only in the test set, so no model has learnt it"
@@ -119,13 +121,12 @@ def _lots(data: Dataset, seed: int) -> Lots:
 
 
 def _sides(
-    data: Dataset, named: Named, settings: AuditFile, lots: Lots | None, keeps_split: bool
+    data: Dataset, named: Named, settings: AuditFile, keeps_split: bool
 ) -> tuple[Indices, Mask]:
     """The training rows, and which are held out. Rows of earlier deletions are in neither."""
     held_out = data.held_out
     if held_out is None:
-        share, rng = settings.data.test_share, stream(settings.audit.seed, "split")
-        held_out = _draw(data, share, rng) if lots is None else lots[0] < share
+        held_out = drawn_among(data, None, settings)
         if not keeps_split:
             held_out &= ~np.isin(data.people, data.people[named.rows])
     train, held_out = np.flatnonzero(~held_out & ~named.deleted), held_out & ~named.deleted
@@ -135,6 +136,14 @@ def _sides(
             "each side needs some"
         )
     return train, held_out
+
+
+def drawn_among(data: Dataset, rows: Mask | None, settings: AuditFile) -> Mask:
+    """The held-out side of our own split, as if the table had only these rows."""
+    share, seed = settings.data.test_share, settings.audit.seed
+    if settings.forget.ledger:
+        return np.asarray(_lots(data, seed)[0] < share)
+    return _draw(data, share, stream(seed, "split"), rows)
 
 
 def _forgotten(
@@ -205,7 +214,7 @@ def _draw(data: Dataset, share: float, rng: np.random.Generator, among: Mask | N
     return np.isin(data.people, people[by_class[taken]])
 
 
-def _clients(
+def clients_of(
     data: Dataset, train: Indices, federation: Federation | None, seed: int
 ) -> Categorical:
     if data.clients:

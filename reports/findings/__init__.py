@@ -69,6 +69,8 @@ from reports.findings.register import (
     RequestRecord,
     RequestState,
 )
+from reports.findings.replay import Call, Confinement, LikelyCause, PutBack, Replay, Rows
+from reports.findings.replayed import ReplayCertificate, ReplayFindings
 from reports.findings.terms import (
     CONTROL,
     Cause,
@@ -83,7 +85,7 @@ from reports.findings.terms import (
 from reports.findings.tuning import DecoyTrial, Outcome, Trial, Tuning
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings | Register
+AnyFindings = Findings | ScoreFindings | DecoyFindings | Register | ReplayFindings
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -99,6 +101,7 @@ __all__ = [
     "Basis",
     "BeforeAfter",
     "BoundCurve",
+    "Call",
     "Capacity",
     "CapacityPoint",
     "Cause",
@@ -110,6 +113,7 @@ __all__ = [
     "CoinAudit",
     "CoinCriteria",
     "CoinEvidence",
+    "Confinement",
     "ConsentRecord",
     "Cost",
     "Criteria",
@@ -128,6 +132,7 @@ __all__ = [
     "JudgedFile",
     "LearnerSummary",
     "LedgerFacts",
+    "LikelyCause",
     "Match",
     "Measured",
     "Membership",
@@ -141,15 +146,20 @@ __all__ = [
     "Position",
     "Predecessor",
     "Provenance",
+    "PutBack",
     "Ranks",
     "Reason",
     "ReceiptStatus",
     "Reference",
     "Register",
+    "Replay",
+    "ReplayCertificate",
+    "ReplayFindings",
     "RequestFacts",
     "RequestRecord",
     "RequestState",
     "RequestSummary",
+    "Rows",
     "ScoreFindings",
     "ScoreKind",
     "SealSummary",

@@ -6,7 +6,10 @@ from dateutil.relativedelta import relativedelta
 
 import audit
 from audit.engine.session import open_plan
+from audit.erasures import store
 from audit.erasures.deadlines import due_date, state
+from audit.erasures.entries import Certified, logged_now
+from reports.findings import People
 from tests.audit.erasures.material import name, rows
 
 TODAY = date.today()
@@ -117,3 +120,36 @@ def test_nobody_changes_sides_when_rows_come_and_go(firm):
     after = sides()
     assert all(after[each] == before[each] for each in before.keys() & after.keys())
     assert sum(side > 0 for side in after.values()) / len(after) == pytest.approx(0.25, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "others", "expected"),
+    [
+        ("proven", {}, ["served", "served"]),
+        ("inconclusive", {"untestable": 2}, ["served", "due"]),
+        ("passed", {"undecided": 0}, ["due", "served"]),
+        ("failed", {"remembered": 2}, ["due", "due"]),
+    ],
+)
+def test_a_certificate_serves_only_those_whom_it_clears(firm, verdict, others, expected):
+    firm.ask("R1", 0)
+    firm.ask("R2", 1, 2)
+    keys = [each.key for each in open_plan(firm.file).requested]
+    entry = Certified(
+        logged=logged_now(),
+        exact_ids=False,
+        covers=2,
+        model_sha256="",
+        path="",
+        method="retrain",
+        verdict=verdict,
+        basis="tests",
+        plan_sha256="",
+        people=People(requested=3, cleared=3 - len(others), remembered=0, untestable=0),
+        usual="cleared",
+        others={result: [keys[place]] for result, place in others.items()},
+        left_table=[],
+        entered_table=[],
+    )
+    store.append(firm.db, lambda _: [entry])
+    assert list(firm.states().values()) == expected
