@@ -13,7 +13,7 @@ from attacks import Outputs
 from audit.designs.design import Design
 from audit.jobs.job import Job
 from audit.jobs.method_spec import MethodSpec
-from audit.jobs.stand_ins import DECOYS, StandIns
+from audit.jobs.stand_ins import CANDIDATES, DECOYS, StandIns
 from audit.jobs.tuning import Attempt, Sources, World, outputs_of, screenings
 from audit.metrics.distance import memory_distance
 from audit.metrics.intervals import utility_loss
@@ -52,6 +52,8 @@ class Result:
     """The estimate and one standard error, as a multiple of what the audit would detect."""
     memory: Interval | None = None
     """On the request where its upper end is highest."""
+    most_memory: float = inf
+    """The highest estimate on any request."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Bench:
 
     @cached_property
     def requests(self) -> dict[int, Request]:
-        return {number: self.stand_ins.request(number) for number in (*self.ordinary, DECOYS)}
+        return {number: self.stand_ins.request(number) for number in (*CANDIDATES, DECOYS)}
 
     @property
     def step(self) -> int:
@@ -91,7 +93,9 @@ class Bench:
         return sqrt(_DETECTED / self.plan.criteria.runs)
 
     def source_runs(self, request: int) -> int:
-        return self.step * (DECOY_STEPS if request == DECOYS else max(STAGES[-1]))
+        if request in self.ordinary:
+            return self.step * max(STAGES[-1])
+        return self.step * (DECOY_STEPS if request == DECOYS else 1)
 
     def shows_trace(self) -> Design[bool]:
         """Whether the audit would clearly detect the stand-ins before any unlearning."""
@@ -161,8 +165,9 @@ class Bench:
             "separation": max(each.value for each in found),
             "memory_distance": float(np.mean([each.value for each in known])) if known else None,
         }
+        highest = max((each.value for each in known), default=inf)
         worst = max(known, key=lambda each: each.high, default=None)
-        return Result(trial.model_copy(update=figures), most, worst)
+        return Result(trial.model_copy(update=figures), most, worst, highest)
 
     def _is_detected(self, found: Sequence[Separation]) -> bool:
         return any(each.value - 2 * each.error > self.edge for each in found)

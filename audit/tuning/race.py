@@ -6,7 +6,7 @@ from typing import Any
 
 from audit.common.seeds import stream
 from audit.designs.design import Design, together
-from audit.jobs.stand_ins import DECOYS
+from audit.jobs.stand_ins import CANDIDATES, DECOYS
 from audit.planning.guarantees import PlannedMethod
 from audit.planning.plan import Plan
 from audit.planning.searches import Search
@@ -17,6 +17,8 @@ from reports.findings import DecoyTrial, Tuning
 
 KEPT = (1, 1 / 3, 1 / 6, 1 / 8)
 """The most trials in each stage, as a share of all."""
+RUNNERS_UP = 3
+"""If all trials remember, so many are set against the given settings on every candidate request."""
 
 _AT_ONCE = 4
 """Fixed, so that the choice does not depend on the number of workers."""
@@ -57,6 +59,8 @@ def _tuning(bench: Bench, search: Search, has_trace: bool) -> Design[Tuning]:
         for place, result in zip(going, again, strict=True):
             found[place] = result
     chosen = _chosen(found, going)
+    if chosen and found[chosen].trial.outcome == "remembers":
+        chosen = yield from _safest(bench, search, found)
     return Tuning(
         request_sha256=request_sha256(bench.plan),
         budget=search.trials,
@@ -118,8 +122,31 @@ def _chosen(found: list[Result], finalists: list[int]) -> int:
         return min(good, key=lambda n: (found[n].trial.cost or 0) + _loss(found[n]))
     if near := [n for n in finalists if found[n].trial.outcome == "unclear"]:
         return min(near, key=lambda n: found[n].most_separation)
-    on_both = [n for n, each in enumerate(found) if not n or each.trial.runs >= found[0].trial.runs]
-    return min(on_both, key=lambda n: score(found[n]))
+    return _on_both_requests(found)[0]
+
+
+def _on_both_requests(found: list[Result]) -> list[int]:
+    """The best first."""
+    places = (n for n, each in enumerate(found) if each.trial.runs >= found[0].trial.runs)
+    return sorted(places, key=lambda n: score(found[n]))
+
+
+def _safest(bench: Bench, search: Search, found: list[Result]) -> Design[int]:
+    """The least memory on the worst of all candidate requests. Their results go into `found`.
+
+    A method that climbs a loss remembers least just before it blows up, and where that happens
+    differs from one request to the next.
+    """
+    places, steps = (
+        sorted({0, *_on_both_requests(found)[:RUNNERS_UP]}),
+        dict.fromkeys(CANDIDATES, 1),
+    )
+    again = yield from together(bench.tried(search, found[n].trial.settings, steps) for n in places)
+    for place, result in zip(places, again, strict=True):
+        found[place] = result
+    if kept := [n for n in places if found[n].trial.outcome not in ("inaccurate", "unusable")]:
+        return min(kept, key=lambda n: found[n].most_memory)
+    return min(places, key=lambda n: score(found[n]))
 
 
 def _loss(result: Result) -> float:
