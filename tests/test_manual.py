@@ -198,12 +198,12 @@ def made_up_patients(rng, rows):
 def test_a_recipe_leads_to_a_certificate_for_its_own_file(place, make):
     make(np.random.default_rng(0), 240)
     Path("prod.py").write_text(blocks("own-recipe", "python")[place])
-    Path("audit.toml").write_text(blocks("own-recipe", "toml")[place] + "[audit]\nruns = 20\n")
+    Path("audit.toml").write_text(blocks("own-recipe", "toml")[place])
     run_python(Path("prod.py").read_text(), __name__="__main__")
-    run_commands(blocks("own-recipe", "sh")[place], (0, 4))
+    run_commands(blocks("own-recipe", "sh")[place])
     certificate = json.loads(Path("certificate/findings.json").read_text())["certificate"]
     assert certificate["model_name"] == ["model.json", "model.txt"][place]
-    assert certificate["verdict"] in ("proven", "inconclusive")
+    assert (certificate["verdict"], certificate["basis"]) == ("proven", "replay")
 
 
 def test_tuning_examples_make_a_plan():
