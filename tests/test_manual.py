@@ -210,3 +210,18 @@ def test_tuning_examples_make_a_plan():
     audited, searched = map(tomllib.loads, blocks("tuning", "toml"))
     plan = plan_of({"data": {"source": "digits"}, "forget": {"random": 30}} | audited | searched)
     assert [len(each.space) for each in plan.searches] == [2, 4]
+
+
+def test_the_readmes_first_screen():
+    text = (ROOT / "README.md").read_text("utf-8")
+    _, settings, commands, *_ = re.findall(r"^```\w+\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    Path("audit.toml").write_text(settings)
+    Path("erase.txt").write_text("00007\n00042\n")
+    Path("prod.py").write_text(
+        "from xgboost import XGBClassifier\n"
+        "def fit(X, y):\n"
+        "    return XGBClassifier(n_estimators=3).fit(X[['income', 'visits']], y == 'yes')\n"
+    )
+    run_commands(commands)
+    assert '"proven"' in Path("certificate/findings.json").read_text("utf-8")
+    assert not audit.verify("register").mismatches
