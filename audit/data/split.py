@@ -193,7 +193,7 @@ def _validation(data: Dataset, candidates: Mask, seed: int, lots: Lots | None) -
         return candidates & data.validation
     share = min(_VALIDATION_SHARE, _MOST_VALIDATION / max(1, int(candidates.sum())))
     if lots is not None:
-        return candidates & np.less(lots[1], share)
+        return np.asarray(candidates & (lots[1] < share))
     return candidates & _draw(data, share, stream(seed, "validation"), candidates)
 
 

@@ -51,6 +51,8 @@ def with_ledger(findings: F, plan: Plan, path: Path) -> F:
     book, asked = state.book, state.book.people(state.exact)
     present = [each for each in state.people if len(each.rows)]
     first = next((e for e in book.models() if e.model_sha256 == judged.model_sha256), None)
+    last = plan.methods[-1]
+    spends = last.claim is not None and last.claim.epsilon > 0
     facts = LedgerFacts(
         rechecked=sum(each.is_earlier for each in state.people),
         returned=sum(
@@ -59,7 +61,7 @@ def with_ledger(findings: F, plan: Plan, path: Path) -> F:
         ),
         asked_since=sum(state.asked_at[p.key] > first.covers for p in state.people) if first else 0,
         in_a_row=state.audit_number,
-        releases=1 + len(state.other_releases(plan.specs[-1])),
+        releases=1 + (len(state.other_releases(last.spec)) if spends else 0),
         before_after=compare_releases(plan, state, path),
     )
     provenance = findings.provenance.model_copy(update={"ledger": facts})

@@ -85,7 +85,9 @@ from reports.findings.terms import (
 from reports.findings.tuning import DecoyTrial, Outcome, Trial, Tuning
 from reports.findings.utility import Accuracy, Measured, Metric, TaskSummary
 
-AnyFindings = Findings | ScoreFindings | DecoyFindings | Register | ReplayFindings
+JudgedFindings = Findings | ScoreFindings | DecoyFindings | ReplayFindings
+"""Those that were judged under criteria."""
+AnyFindings = JudgedFindings | Register
 """Told apart in `findings.json` by `kind`."""
 
 __all__ = [
@@ -130,6 +132,7 @@ __all__ = [
     "Histogram",
     "Interval",
     "JudgedFile",
+    "JudgedFindings",
     "LearnerSummary",
     "LedgerFacts",
     "LikelyCause",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reports.findings import AnyFindings, Findings
+from reports.findings import Findings, JudgedFindings
 from reports.text import external_wording, formats, utility
 from reports.typesetting.document import Block, Heading, Paragraph
 
@@ -22,7 +22,7 @@ OF_DECOYS = Own({"Decoys were tested.": f"{external_wording.DECOY_SCOPE} {_UNSEE
 OF_OUTPUTS = Own({"Only outputs were tested.": f"{external_wording.ORIGIN} {_UNSEEN}"}, _UNJUDGED)
 
 
-def blocks(findings: AnyFindings, own: Own) -> list[Block]:
+def blocks(findings: JudgedFindings, own: Own) -> list[Block]:
     confidence = formats.setting_percent(findings.criteria.confidence)
     attempts = (
         "Earlier attempts are known only from a log that the operator keeps."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reports.findings import AnyFindings, Assessment, Findings
+from reports.findings import Assessment, Findings, JudgedFindings
 from reports.sections import matches
 from reports.sections.methods import settings
 from reports.sections.summary import request
@@ -69,7 +69,7 @@ def attacks_tried(
     return [ATTACKS_HEADING, *_attacks(methods, said), attack_kinds(tested, len(methods))]
 
 
-def tolerance(findings: AnyFindings) -> tuple[str, str]:
+def tolerance(findings: JudgedFindings) -> tuple[str, str]:
     return "Tolerance", f"{wording.criteria(findings)}. It is a choice, not a legal threshold."
 
 

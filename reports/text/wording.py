@@ -7,6 +7,7 @@ from reports.findings import (
     Assessment,
     DecoyMethod,
     Findings,
+    JudgedFindings,
     Match,
     MethodFindings,
     Reason,
@@ -262,7 +263,7 @@ def premises(findings: AnyFindings, *, for_operator: bool = True) -> list[tuple[
     return found
 
 
-def criteria(findings: AnyFindings) -> str:
+def criteria(findings: JudgedFindings) -> str:
     chosen = findings.criteria
     return (
         f"ε = {formats.setting(chosen.epsilon)} at δ = {formats.setting(chosen.delta)}, "

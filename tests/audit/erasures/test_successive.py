@@ -166,7 +166,7 @@ def test_a_row_is_certified_against_training_without_everyone_so_far(firm):
     certificate, facts = findings.certificate, findings.provenance.ledger
     assert (findings.request.rows, certificate.people.requested) == (3, 3)
     assert (facts.in_a_row, findings.criteria.confidence) == (2, pytest.approx(0.95))
-    assert certificate.receipt == "matches"
+    assert (certificate.receipt, facts.releases) == ("matches", 1)
     waiting = sum(each.waiting for each in audit.ledger(firm.file).requests)
     assert waiting == 3 - certificate.people.cleared > 0
     assert not audit.verify(firm.folder / "out").mismatches
