@@ -19,17 +19,23 @@ from audit.model_files.formats import (
     read_checkpoint,
     read_state,
 )
+from audit.model_files.pretrained.contents import unjudged_parts
 from audit.model_files.state_dicts import for_network, unwrapped
 from audit.replay.content import Content, Field, by_name, flattened
 from audit.replay.skops_content import skops_content
+from unlearners.learners.pretrained.learner import PretrainedLearner
 
 
 def content_of(content: bytes, path: Path, setup: Setup) -> Content:
     """Raises `InputError` for a file that is damaged, or of another kind than the learner makes."""
-    if "storable" in setup.learner.capabilities or isinstance(content, Folder):
-        network = setup.learner.unwrap(load_model(content, path, setup.untrained, setup))
+    if isinstance(learner := setup.learner, PretrainedLearner):
         if isinstance(content, Folder):
             return Content(by_name(_of_folder(content)))
+        state = read_state(content, path)
+        left = max(len(unjudged_parts(content, path, learner)), _measured(content, path, state))
+        return Content(by_name(_tensors(state)), left)
+    if "storable" in learner.capabilities or isinstance(content, Folder):
+        network = learner.unwrap(load_model(content, path, setup.untrained, setup))
         return _of_checkpoint(content, path, network)
     if boosters.is_native(path):
         model = boosters.read_booster(content, path)
@@ -46,10 +52,14 @@ def content_of(content: bytes, path: Path, setup: Setup) -> Content:
 
 
 def _of_checkpoint(content: bytes, path: Path, network: torch.nn.Module) -> Content:
-    """A counter beside the weights is let pass. A loss is not: it comes from rows."""
     state = for_network(read_state(content, path), network, path)
-    measured = _fractions(read_checkpoint(content, path)) - _fractions(state)
+    measured = _measured(content, path, state)
     return Content(by_name(_tensors(state)), max(len(leftovers(content, path, network)), measured))
+
+
+def _measured(content: bytes, path: Path, state: Mapping[str, Tensor]) -> int:
+    """A counter beside the weights is let pass. A loss is not: it comes from rows."""
+    return _fractions(read_checkpoint(content, path)) - _fractions(state)
 
 
 def _fractions(value: object) -> int:

@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits
 from audit.config.audit_file import validated
 from audit.config.settings import AuditFile
 from audit.planning.plan import make_plan
-from reports.findings import Findings
+from audit.publishing.attachments import read_folder
 
 
 def digits_file(folder, rows=400):
@@ -50,7 +50,7 @@ def plan_of(content, base=Path()):
 
 
 def findings_in(folder):
-    return Findings.model_validate_json((folder / "findings.json").read_bytes())
+    return read_folder(folder).findings
 
 
 def by_name(findings):

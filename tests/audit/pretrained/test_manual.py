@@ -25,7 +25,7 @@ def certified(folder, model):
     certificate = findings_in(Path(folder)).certificate
     assert findings_in(Path(folder)).request.people == 2
     assert certificate.model_sha256 == model_sha256(Path(model))
-    assert certificate.unjudged == 0
+    assert (certificate.replay if certificate.basis == "replay" else certificate).unjudged == 0
     return certificate
 
 
