@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,8 +18,6 @@ from reports.findings import Call
 from unlearners import BaseLearner, Layout, Records, Run, complete
 from unlearners.learners.estimator import TEST, TRAIN, VALIDATION, EstimatorLearner
 from unlearners.learners.seeding import as_written
-
-L = TypeVar("L", bound=BaseLearner)
 
 
 @dataclass(frozen=True)
@@ -69,7 +66,7 @@ class Job:
         return serialised(self.train(copies), self.name, self.learner)
 
 
-def _anew(learner: L) -> L:
+def _anew(learner: BaseLearner) -> BaseLearner:
     """Without its private attributes."""
     return type(learner).model_construct(learner.model_fields_set, **dict(learner))
 
