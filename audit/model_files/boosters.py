@@ -26,9 +26,7 @@ def imported(library: str) -> Any:
     try:
         return import_module(library)
     except ImportError as error:
-        raise InputError(
-            f"{library} is not installed; run: pip install 'unlearn-audit[{library}]'"
-        ) from error
+        raise InputError(f"{library} is not installed; run: pip install '.[{library}]'") from error
 
 
 def is_native(path: Path) -> bool:
