@@ -112,7 +112,7 @@ def write_audit_file(folder: Path, learner: str, asked: list[int]) -> Path:
         data = f'source = "digits.npz"\n[forget]\nrows = {asked}'
     own = {"loop": 'network = "prod.py:build"\ntrain = "prod.py:train"'}
     own |= dict.fromkeys(TABLE_CODE, 'fit = "prod.py:fit"')
-    stated = own.get(learner, f'network = "{learner}"\nepochs = 2')
+    stated = own.get(learner, f'network = "{learner}"\nepochs = 2\nbatch_size = 64')
     (path := folder / "audit.toml").write_text(
         f'[data]\n{data}\n[learner]\n{stated}\n[audit]\ndevice = "cpu"\n'
     )

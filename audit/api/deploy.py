@@ -92,7 +92,7 @@ def _replayable(action: Action, out: Path, plan: Plan) -> Receipt:
     chosen = {"seed": Run().seed() % 2**31, "rows": rule, "threads": 1, "device": setup.device}
     call = Call.model_validate(chosen)
     with limited_to(call.threads), refusals_as_bad_input():
-        model = Job.of(setup, rows, call, learners_code(plan), out).train()
+        model = Job.of(plan, rows, call, learners_code(plan), out).train()
     if "storable" not in setup.learner.capabilities:  # The job's model has none of the table.
         model = setup.learner.wrap(setup.learner.unwrap(model), setup.untrained)
     return _write(action, model, out, plan, None, call=call)

@@ -10,9 +10,9 @@ import torch
 from torch import nn
 
 from audit.data.categorical import Indices
-from audit.jobs.context import Setup
 from audit.model_files.formats import serialised
-from audit.replay.rows import Given
+from audit.planning.plan import Plan
+from audit.replay.rows import Given, given_rows
 from audit.user_code.loading import UserCode
 from reports.findings import Call
 from unlearners import BaseLearner, Layout, Records, Run, complete
@@ -33,11 +33,15 @@ class Job:
 
     @classmethod
     def of(
-        cls, setup: Setup, rows: Given, call: Call, code: tuple[UserCode, ...], name: Path
+        cls, plan: Plan, rows: Given, call: Call, code: tuple[UserCode, ...], name: Path
     ) -> "Job":
-        learner = setup.learner
+        setup, learner, stated = plan.setup, plan.setup.learner, plan.settings.learner
         if isinstance(learner, EstimatorLearner):
             return cls(_with_only(learner, rows), None, Layout(), call, code, name)
+        if "batch_size" not in stated.model_fields_set and stated.pretrained is None:
+            # The plan sized it on the audit's split, in which the requested people had a say.
+            unsized = learner.model_copy(update={"batch_size": stated.batch_size})
+            learner = unsized.sized_for(given_rows(plan, call.rows).clients)
         records = setup.data.records(rows.train, rows.clients)
         # Our networks are laid out by their size; a user's learner remembers rows of past builds.
         layout = setup.layout if call.device == setup.device else Layout()

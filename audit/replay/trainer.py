@@ -45,7 +45,7 @@ class Trainer:
     def train(self, rows: Given, call: Call) -> bytes:
         """The model's file. Raises `Blocked`, or `InputError` for any other fault of the code."""
         sandbox, self.trainings = self.reach.sandbox, self.trainings + 1
-        job = Job.of(self._plan.setup, rows, call, sandbox.code if sandbox else (), self._name)
+        job = Job.of(self._plan, rows, call, sandbox.code if sandbox else (), self._name)
         if sandbox is None:
             with limited_to(call.threads), refusals_as_bad_input():
                 return job()
