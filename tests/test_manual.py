@@ -198,15 +198,30 @@ def made_up_patients(rng, rows):
 def test_a_recipe_leads_to_a_certificate_for_its_own_file(place, make):
     make(np.random.default_rng(0), 240)
     Path("prod.py").write_text(blocks("own-recipe", "python")[place])
-    Path("audit.toml").write_text(blocks("own-recipe", "toml")[place] + "[audit]\nruns = 20\n")
+    Path("audit.toml").write_text(blocks("own-recipe", "toml")[place])
     run_python(Path("prod.py").read_text(), __name__="__main__")
-    run_commands(blocks("own-recipe", "sh")[place], (0, 4))
+    run_commands(blocks("own-recipe", "sh")[place])
     certificate = json.loads(Path("certificate/findings.json").read_text())["certificate"]
     assert certificate["model_name"] == ["model.json", "model.txt"][place]
-    assert certificate["verdict"] in ("proven", "inconclusive")
+    assert (certificate["verdict"], certificate["basis"]) == ("proven", "replay")
 
 
 def test_tuning_examples_make_a_plan():
     audited, searched = map(tomllib.loads, blocks("tuning", "toml"))
     plan = plan_of({"data": {"source": "digits"}, "forget": {"random": 30}} | audited | searched)
     assert [len(each.space) for each in plan.searches] == [2, 4]
+
+
+def test_the_readmes_first_screen():
+    text = (ROOT / "README.md").read_text("utf-8")
+    _, settings, commands, *_ = re.findall(r"^```\w+\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    Path("audit.toml").write_text(settings)
+    Path("erase.txt").write_text("00007\n00042\n")
+    Path("prod.py").write_text(
+        "from xgboost import XGBClassifier\n"
+        "def fit(X, y):\n"
+        "    return XGBClassifier(n_estimators=3).fit(X[['income', 'visits']], y == 'yes')\n"
+    )
+    run_commands(commands)
+    assert '"proven"' in Path("certificate/findings.json").read_text("utf-8")
+    assert not audit.verify("register").mismatches
