@@ -13,6 +13,7 @@ import numpy as np
 from loky import cpu_count
 from torch import nn
 
+from audit.common.errors import InputError
 from audit.data.categorical import Indices
 from audit.model_files.contents import examine_contents
 from audit.model_files.formats import load_model
@@ -26,6 +27,8 @@ from audit.replay.trainer import Blocked, Trainer, threads_here
 from audit.storage.person_results import PersonResult
 from audit.verdicts.replay import MARGIN, NEAR, obstacles
 from reports.findings import Call, LikelyCause, PutBack, Replay
+from unlearners.contents.own_columns import count_own_columns
+from unlearners.contents.stored_rows import rows_in_model
 
 MOST_SUSPECTS = 24
 MOST_NEAR = 256
@@ -100,6 +103,7 @@ class _Case:
     """Places in `plan.requested`. They count only if the premises hold."""
     _replays: dict[Call, tuple[bytes, Content]] = field(default_factory=dict)
     _model: nn.Module | None = None
+    _rows_to_try: int = MOST_NEAR
 
     def decide(self, calls: list[Call], receipt: Receipt | None) -> None:
         for self.call in calls:
@@ -129,12 +133,8 @@ class _Case:
         is_whole = outcome in ("equal", "put_back") and not self.content.unjudged
         has_premises = self.trainer.confinement in ("built_in", "confined")
         is_plain = is_whole and has_premises and not plan.starting_weights.files
-        if plan.has_rows and not is_plain and outcome != "differs":
-            held = examine_contents(self.file, self.path, self._loaded(), plan.setup)
-            self.found |= {
-                "stored_rows": held.stored_rows,
-                "fitted_on_request": held.fitted_on_request,
-            }
+        if plan.has_rows and outcome != "differs":
+            self._search(is_plain and not self.trainer.reach.files)
         found = Replay(
             **self.found,
             call=self.call,
@@ -147,6 +147,18 @@ class _Case:
             unknown_ids=sum(not person.is_known for person in plan.requested),
         )
         return Replayed(found, list(self._results(found)))
+
+    def _search(self, is_plain: bool) -> None:
+        """Code can still spell out a row, and a table can have a column for one person."""
+        setup = self.plan.setup
+        if self.plan.settings.learner.reads_table:
+            self.found["own_columns"] = count_own_columns(self._loaded(), setup.erasure)
+        if not is_plain:
+            held = examine_contents(self.file, self.path, self._loaded(), setup)
+            self.found["stored_rows"] = held.stored_rows
+            self.found["fitted_on_request"] = held.fitted_on_request
+        elif self.trainer.reach.runs_users_code:
+            self.found["stored_rows"] = int(rows_in_model(self._loaded(), setup.erasure).sum())
 
     def _results(self, found: Replay) -> Iterator[PersonResult]:
         doubts = any(obstacles(found, self.plan.starting_weights.undeclared))
@@ -226,7 +238,7 @@ class _Case:
     def _one_by_one(self) -> None:
         """A field that is near clears a person only if their return moves that very field."""
         people, is_near = self._with_rows(), self.found["outcome"] == "near"
-        setup, apart = self.plan.setup, self.content.differences(self._retrained())
+        setup = self.plan.setup
         if not is_near and setup.split.kind != "records":
             return
         if len(people) > 2 and not is_near:
@@ -238,9 +250,23 @@ class _Case:
             with_them = self._train(rows_back)
             if self._put_back("one_person", [place], rows_back, with_them):
                 return
-            moved = with_them.differences(self._retrained())
-            if is_near and all(moved.get(name, 0) >= MARGIN * apart[name] for name in apart):
+            if is_near and self._is_far(with_them) and self._is_far_by_each_row(place):
                 self.cleared.add(place)
+
+    def _is_far(self, made: Content) -> bool:
+        apart, moved = (each.differences(self._retrained()) for each in (self.content, made))
+        return all(moved.get(name, 0) >= MARGIN * apart[name] for name in apart)
+
+    def _is_far_by_each_row(self, place: int) -> bool:
+        """One row of many that was left in moves a model far less than the whole person."""
+        rows = np.intersect1d(self._rows_of(place), self._rows([place]).train)
+        if len(rows) < 2:
+            return True
+        if len(rows) > self._rows_to_try:
+            return False
+        self._rows_to_try -= len(rows)
+        alone = (given_rows(self.plan, self.call.rows, row) for row in rows[:, None])
+        return all(self._is_far(self._train(each)) for each in alone)
 
     def _check_learning(self) -> None:
         """On few rows, to cost little; on nearly all, where the code fails on so few."""
@@ -249,12 +275,15 @@ class _Case:
         rows, retrained = self._rows(), self._retrained()
         most = len(rows.train) - max(1, len(rows.train) // 10)
         few = min(most, max(_FEW_ROWS, len(rows.train) // 10))
-        for count in dict.fromkeys((few, most)):
+        for count in dict.fromkeys((few, most, last := len(rows.train) - 1)):
             try:
                 changed = self._train(fewer(rows, count)).differences(retrained)
-            except ValueError:
-                if count == most:
-                    raise
+            except ValueError as error:
+                if count == last:
+                    raise InputError(
+                        f"{error}\nThe code was given one row fewer, to check that it learns from "
+                        "its rows; let it train on any number of them"
+                    ) from error
                 continue
             # Our own scalers learn from the rows, whatever the user's code does.
             is_scaled = getattr(self.plan.setup.learner, "scale", False)

@@ -25,6 +25,7 @@ from audit.model_files.checkpoints import leftovers
 from audit.model_files.pretrained.contents import texts_among, unjudged_parts
 from unlearners.contents.booster_categories import categories_in_booster
 from unlearners.contents.fitted_statistics import Fit, Statistics
+from unlearners.contents.own_columns import count_own_columns
 from unlearners.contents.parts import parts
 from unlearners.contents.searches import stale_searches
 from unlearners.contents.spare_parts import count_spare_parts
@@ -58,6 +59,7 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
         stored |= spelt(Texts(parts(left)), model, erasure)
         # A setting is no proof, since the user may have listed it by hand.
         unjudged = len(left) + bool(spelt(Texts(parts(model.estimator)), model, erasure).any())
+        unjudged += count_own_columns(model, erasure)
         if not boosters.is_native(path):  # Which holds no Python object.
             unjudged += count_spare_parts(model, erasure) + stale_searches(model, erasure)
     elif isinstance(setup.learner, PretrainedLearner):

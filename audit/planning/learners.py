@@ -33,7 +33,7 @@ def make_learner(
 ) -> BaseLearner | None:
     """By the first setting of `_MAKERS` that is given. None if it needs a split, and has none."""
     if settings.reads_table:
-        return split and _estimator(settings, data, find, split, for_file)
+        return _estimator(settings, data, find, split, for_file) if split else None
     make = next(each for key, each in _MAKERS.items() if getattr(settings, key) is not None)
     return make(settings, data, find)
 

@@ -47,6 +47,8 @@ def obstacles(replay: Replay, undeclared_weights: Sequence[str]) -> Iterator[Rea
         yield Reason(cause="replay_premise", detail="unconfined")
     if replay.learns_from_rows is False:
         yield Reason(cause="replay_premise", detail="ignores_rows")
+    if replay.own_columns:
+        yield Reason(cause="replay_premise", detail="own_columns")
     if replay.unjudged:
         yield Reason(cause="unjudged_content", figures={"parts": replay.unjudged})
 

@@ -58,5 +58,7 @@ class Replay(Part):
     unknown_ids: int = 0
     unjudged: int = 0
     """Parts of the file that a replay does not make."""
+    own_columns: int = 0
+    """Inputs of the model that stand for a category which only requested rows have."""
     stored_rows: int = 0
     fitted_on_request: bool = False

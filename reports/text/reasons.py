@@ -167,7 +167,8 @@ _WORDINGS: dict[Cause, _Wording] = {
     "unjudged_content": _wording(
         "it holds more than the tested model",
         "Beside the tested model the file holds {parts:parts}, such as other weights, an "
-        "optimiser’s state, tables, texts or the scores of a search that had the requested "
+        "optimiser’s state, tables, texts, an input for a requested person’s own category or the "
+        "scores of a search that had the requested "
         "rows. No test speaks for them. Fit every step again, save the model alone, as its state "
         "dict or as the bare estimator, and certify that file.",
         method="Its models hold up to {parts:parts} that a retrained model does not, such as the "
@@ -221,6 +222,9 @@ _WORDINGS: dict[Cause, _Wording] = {
         "Or declare that it has none, with learner.self_contained = true.",
         ignores_rows="The code gave the same model for other rows, so it does not learn from the "
         "rows that it is given. Have it train on its arguments.",
+        own_columns="The model has an input for a category that only the requested people have, so "
+        "the table’s columns may have been made with them. Encode categories inside the training "
+        "code, or leave such columns out with data.ignore, and retrain.",
     ),
     "unknown_ids": _wording(
         "some ids were never seen in the data",

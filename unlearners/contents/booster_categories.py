@@ -16,15 +16,12 @@ def categories_in_booster(model: Fitted, erasure: Erasure) -> NDArray[np.bool_]:
     if booster is None or not len(found):
         return found
     rows = table_rows(erasure.requested)
-    others = [
-        table_rows(each) for each in (erasure.retain, erasure.validation, erasure.test) if each
-    ]
-    public = pd.DataFrame(model.inputs(np.setdiff1d(np.concatenate(others), rows)))
+    public = pd.DataFrame(model.inputs(np.setdiff1d(np.r_[erasure.rows, erasure.held_out], rows)))
     requested = pd.DataFrame(model.inputs(rows))
     for place in booster.categorical_places(requested):
         cells = requested.iloc[:, place]
         own = (cells.notna() & ~cells.isin(public.iloc[:, place].unique())).to_numpy()
-        for row in np.flatnonzero(own):
+        for row in map(int, np.flatnonzero(own)):
             if booster.knows(
                 cells.iloc[row], place, pd.concat([requested.iloc[[row]], public[:256]])
             ):

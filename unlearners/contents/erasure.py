@@ -47,6 +47,12 @@ class Erasure:
         return np.concatenate([table_rows(self.retain), table_rows(self.requested)])
 
     @cached_property
+    def held_out(self) -> NDArray[np.int64]:
+        """Of an estimator's table: other people's, on which the user's own script may train."""
+        rows = [table_rows(each) for each in (self.validation, self.test) if each]
+        return np.setdiff1d(np.concatenate([self.rows[:0], *rows]), self.rows)
+
+    @cached_property
     def subsets(self) -> list[NDArray[np.bool_]]:
         """Requested rows that a stale fit may have had: all, one side, one person, all but one."""
         everyone = np.ones(len(self.requested), dtype=bool)

@@ -1,6 +1,7 @@
 """Whether a model still holds requested rows: as neighbours, support vectors or words."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -35,8 +36,15 @@ def rows_in_model(model: nn.Module, erasure: Erasure) -> Mask:
     if not isinstance(model, Fitted):
         tensors = model.state_dict().values()
         return rows_in_tensors((each for each in tensors if each.dim() > 1), model, erasure)
-    found = list(stages(Stage(model.estimator, model.inputs(erasure.rows))))
-    return _in_arrays(found, len(erasure.retain)) | words_in_estimator(model, found, erasure)
+    held_out = len(erasure.held_out)
+    found = list(
+        stages(Stage(model.estimator, model.inputs(np.r_[erasure.held_out, erasure.rows])))
+    )
+    stored = _in_arrays(found, held_out + len(erasure.retain))
+    shared = {id(s.inputs): s.inputs for s in found if s.inputs is not None}
+    trained = {key: taken(inputs, slice(held_out, None)) for key, inputs in shared.items()}
+    found = [replace(stage, inputs=trained.get(id(stage.inputs))) for stage in found]
+    return stored | words_in_estimator(model, found, erasure)
 
 
 def rows_in_tensors(tensors: Iterable[Tensor], model: nn.Module, erasure: Erasure) -> Mask:

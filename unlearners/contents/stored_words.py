@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from unlearners.contents.erasure import Erasure
 from unlearners.contents.parts import is_estimator, parts
 from unlearners.contents.stages import Stage
-from unlearners.learners.estimator import EstimatorLearner, Fitted, table_rows
+from unlearners.learners.estimator import EstimatorLearner, Fitted
 
 Mask = NDArray[np.bool_]
 
@@ -120,10 +120,9 @@ def spelt(texts: Texts, model: Fitted, erasure: Erasure, listed: Texts | None = 
 
 
 def _held_out_terms(erasure: Erasure, model: Fitted) -> list[Any]:
-    rows = [table_rows(each) for each in (erasure.validation, erasure.test) if each]
-    if not rows:
+    if not len(erasure.held_out):
         return []
-    table = pd.DataFrame(model.inputs(np.setdiff1d(np.concatenate(rows), erasure.rows)))
+    table = pd.DataFrame(model.inputs(erasure.held_out))
     return [
         term
         for name, column in _categories(table).items()

@@ -70,7 +70,7 @@ def _needs_numbered_classes(estimator: Any) -> bool:
     return library_of(estimator) == "xgboost" and hasattr(estimator, "predict_proba")
 
 
-def _fit_booster(estimator: Any, examples: Examples, words: list[Hashable]) -> Any:
+def _fit_booster(estimator: Any, examples: Examples, words: list[str]) -> Any:
     library, options = library_of(estimator), dict[str, Any]()
     parts = [(examples.inputs, examples.labels), *filter(None, [examples.validation])]
     if _needs_numbered_classes(estimator):

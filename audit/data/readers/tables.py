@@ -62,7 +62,7 @@ def read_table(
         texts = read_texts(as_written, path, settings)
     elif form != "features":
         spelt = dict(zip(table.columns, written.columns, strict=True))
-        label = spelt[roles["label"].name]
+        label = spelt[str(roles["label"].name)]
         features = [spelt[name] for name in cells.table.columns]
         check_size(len(table), len(features), path)
         tidied = features if form == "tidied" else []
