@@ -1,5 +1,7 @@
 """One page for one person. It gives no name and no count, so it can show nobody else."""
 
+from typing import NamedTuple
+
 from reports.findings import AnyFindings, Declaration, JudgedFile, RequestSummary
 from reports.sections import declared, summary
 from reports.text import formats, notice_wording, wording
@@ -16,6 +18,10 @@ _COPIES = (
     "Records equal to some of those to be forgotten remain in the training data. This notice does "
     "not say whether that concerns you."
 )
+_OTHER_ROWS = (
+    "The request named only some of your records. Your other records remain in the data, and the "
+    "model may have learnt from them."
+)
 _FAILED = "The model’s file as a whole failed the check, and should not be relied on."
 _SETTLE = (
     "You can ask the sender to train the model again without your data, and to send you a new "
@@ -24,18 +30,27 @@ _SETTLE = (
 _MORE = "The sender has the full report. The codes below tie it to this notice."
 
 
+class OwnResult(NamedTuple):
+    told: Told
+    has_other_rows: bool
+
+
 def render_notice(
     findings: AnyFindings,
     certificate: JudgedFile,
     findings_sha256: str,
     recipient: str,
     declaration: Declaration,
-    own: Told | None,
+    own: OwnResult | None,
 ) -> bytes:
     """`own` is the person's own result. Without it, only a result of everyone is given."""
     everyone = bool(certificate.people and certificate.people.are_all_cleared)
-    told: Told = own or ("cleared" if everyone else "not_stated")
+    told: Told = own.told if own else "cleared" if everyone else "not_stated"
+    is_partial = bool(own and own.has_other_rows)
     said, has_failed = notice_wording.statement(certificate, told), certificate.verdict == "failed"
+    if told == "cleared" and (is_partial or not own):
+        said = said.of_the_request()
+    task = "some of your data" if is_partial else "your data"
     request: RequestSummary | None = getattr(findings, "request", None)
     membership = [] if own else [("Your data", "Was part of the request that was tested.")]
     is_settled = told == "cleared" and not has_failed
@@ -43,11 +58,12 @@ def render_notice(
         Callout([said.headline]),
         declared.box(declaration, ("For", recipient), *membership),
         Paragraph(
-            "A machine-learning model was to forget your data. "
+            f"A machine-learning model was to forget {task}. "
             + notice_wording.CHECKED[certificate.basis],
             lead="What was checked.",
         ),
         Paragraph(f"{said.meaning} {_FAILED * has_failed}".strip(), lead="What the result means."),
+        *([Paragraph(_OTHER_ROWS, lead="Your other records.")] if is_partial else []),
         *(Paragraph(text, lead) for lead, text in wording.premises(findings, for_operator=False)),
         *([Paragraph(_COPIES, lead="Outside the check.")] if request and request.copies else []),
         summary.scope(_COVERED, _NOT_COVERED),

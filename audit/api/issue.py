@@ -21,8 +21,7 @@ from audit.verification.pages import check_folder
 from audit.verification.recompute import check_procedure, recompute
 from reports.file_names import DECLARED
 from reports.findings import AnyFindings, Declaration, JudgedFile, Predecessor
-from reports.notice import render_notice
-from reports.text.notice_wording import Told
+from reports.notice import OwnResult, render_notice
 
 
 def report(
@@ -165,7 +164,7 @@ def notice(
     return path
 
 
-def _own_result(name: str, plan_sha256: str, certificate: JudgedFile) -> Told:
+def _own_result(name: str, plan_sha256: str, certificate: JudgedFile) -> OwnResult:
     # Reading tables takes libraries that no other document needs.
     from audit.data.requested import id_key
 
@@ -185,7 +184,8 @@ def _own_result(name: str, plan_sha256: str, certificate: JudgedFile) -> Told:
         stored = read_results(plan_sha256, certificate.model_sha256, certificate.people)
     except (OSError, ValueError) as error:
         raise missing from error
-    result = stored.results.get(id_key(name, stored.exact_ids, keyer()))
+    key = id_key(name, stored.exact_ids, keyer())
+    result = stored.results.get(key)
     if result is None:
         raise InputError(
             f"id = {name!r:.60} is not among the people of this certificate; check its spelling, "
@@ -196,7 +196,7 @@ def _own_result(name: str, plan_sha256: str, certificate: JudgedFile) -> Told:
             f"id = {name!r:.60} was requested, but never seen in the data. If it is mistyped, the "
             "model may still hold the person; correct it in the request, and certify again"
         )
-    return result
+    return OwnResult(result, key in stored.with_other_rows)
 
 
 def _refuse_mismatches(source: Path, checks: list[Check]) -> None:

@@ -28,6 +28,8 @@ class RequestedPerson:
     """Of a request that was served before, and is only checked again."""
     is_exact: bool = False
     """Whether the key is of the id as written, as under `similar_ids = "different_people"`."""
+    has_other_rows: bool = False
+    """Whether rows of theirs stay, as after a request by row, by client or by class."""
 
 
 def person_key(name: str, settings: DataSettings) -> str:
@@ -45,6 +47,7 @@ def requested_people(
     """Those of this request, then those of earlier ones. Nobody is listed twice."""
     exact, keyed = settings.similar_ids == "different_people", keyer()
     found: dict[str, RequestedPerson] = {}
+    of_staying = np.isin(data.people, data.people[~(covered | named.deleted)])
     for rows, absent, is_earlier in (
         (covered & ~named.deleted, named.not_found, False),
         (named.deleted, named.deleted_not_found, True),
@@ -53,7 +56,8 @@ def requested_people(
             key = id_key(name, exact, keyed)
             if key in found:  # A second spelling.
                 own = np.union1d(found[key].rows, own)
-            found[key] = RequestedPerson(key, name, own, True, is_earlier, exact)
+            stays = bool(of_staying[own].any())
+            found[key] = RequestedPerson(key, name, own, True, is_earlier, exact, stays)
         for key in (id_key(name, exact, keyed) for name in absent):
             found.setdefault(key, RequestedPerson(key, None, NO_ROWS, False, is_earlier, exact))
     return list(found.values())

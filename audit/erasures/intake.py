@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from audit.common.errors import Faults, InputError, listed
+from audit.data.categorical import normalised
 from audit.data.ids import canonical_id
 from audit.data.people import People
 from audit.data.request import IdList, match_ids
@@ -114,8 +115,8 @@ def _not_logged(
 
 
 def _shows(reference: str, name: str) -> bool:
-    text, name = canonical_id(reference), canonical_id(name)
-    return name == text or (len(name) >= _TELLING_LENGTH and name in text)
+    text, forms = canonical_id(reference), (canonical_id(name), normalised(name))
+    return forms[0] == text or any(len(form) >= _TELLING_LENGTH and form in text for form in forms)
 
 
 def _once(names: list[str], aliases: dict[str, list[Alias]], exact: bool) -> list[Alias]:

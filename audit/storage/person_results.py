@@ -35,6 +35,8 @@ class Person(Protocol):
     def is_known(self) -> bool: ...
     @property
     def is_exact(self) -> bool: ...
+    @property
+    def has_other_rows(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Stored:
     """By each person's key."""
     exact_ids: bool
     """Whether the keys tell `K1` from `k1`."""
+    with_other_rows: list[str]
+    """The keys of those whose result is of only some of their rows."""
     format_version: Literal[1] = 1
 
 
@@ -66,7 +70,9 @@ def write_results(
     ]
     counts = counted(result for _, result in found)
     by_key = {person.key: result for person, result in found}
-    stored = TypeAdapter(Stored).dump_json(Stored(by_key, any(each.is_exact for each in people)))
+    partly = [each.key for each in people if each.has_other_rows]
+    exact = any(each.is_exact for each in people)
+    stored = TypeAdapter(Stored).dump_json(Stored(by_key, exact, partly))
     write_private(_path(plan_sha256, model_sha256, counts), stored)
     table = io.StringIO()
     rows = [(inert(person.name or f"key {person.key[:12]}"), result) for person, result in found]

@@ -14,6 +14,11 @@ class Statement:
     headline: str
     meaning: str
 
+    def of_the_request(self) -> "Statement":
+        """For someone who may have other records, which the request did not name."""
+        texts = self.headline, self.meaning
+        return Statement(*(each.replace("your data", "the data in the request") for each in texts))
+
 
 CHECKED: dict[Basis, str] = {
     "replay": "The model was trained once more, without the data to be forgotten, and the result "
@@ -54,6 +59,12 @@ _CLOSE_TO_REPLAY = Statement(
     "The model is far closer to one trained without your data than it would be with your data. "
     "This is evidence and not a proof.",
 )
+_WITH_OTHERS = Statement(
+    "This model was made without your data, but it failed the check.",
+    "Training without your data gives this very model, if other data that was to be forgotten is "
+    "left in. That holds provided that none of the data used, and no setting, was itself computed "
+    "from your data, which the check cannot see.",
+)
 _UNCONFIRMED = "It could not be confirmed that this model has forgotten your data."
 _NOT_CLEARED: dict[Told, Statement] = {
     "remembered": Statement(
@@ -80,8 +91,9 @@ _NOT_CLEARED: dict[Told, Statement] = {
 def statement(certificate: JudgedFile, told: Told) -> Statement:
     if told != "cleared":
         return _NOT_CLEARED[told]
-    if certificate.basis == "replay" and certificate.verdict != "proven":
-        return _CLOSE_TO_REPLAY
+    if certificate.basis == "replay" and certificate.replay:
+        unequal = {"near": _CLOSE_TO_REPLAY, "put_back": _WITH_OTHERS}
+        return unequal.get(certificate.replay.outcome, _CLEARED["replay"])
     if any(
         each.cause == "proof" and each.figures.get("epsilon") == 0 for each in certificate.reasons
     ):

@@ -58,6 +58,12 @@ def test_a_faulty_request_logs_nothing(firm, ids, given, message):
     assert not firm.db.exists()
 
 
+def test_a_reference_may_not_hold_an_id_with_its_zeros(firm):
+    firm.save(firm.table.assign(customer=[f"{each:05}" for each in range(160)]))
+    with pytest.raises(audit.InputError, match="holds the id '00011'"):
+        audit.request(firm.file, ["00011"], reference="DSR-00011", received=TODAY)
+
+
 def test_the_same_request_again_changes_nothing_and_another_needs_its_own_reference(firm):
     head = firm.ask("R1", 1).head
     firm.erase(1)
