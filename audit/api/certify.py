@@ -145,6 +145,9 @@ def _load(content: bytes, path: Path, plan: Plan) -> tuple[Group, Contents]:
     untrained = method.build(setup.learner, setup.request, np.random.default_rng(0))
     model = load_model(content, path, released(untrained), setup)
     probed = one_file.probed(model, plan)
+    if any(getattr(layer, "max_norm", None) for layer in model.modules()):
+        # Such an embedding has changed the rows that it looked up.
+        model = load_model(content, path, released(untrained), setup)
     return probed, examine_contents(content, path, model, setup)
 
 

@@ -146,10 +146,10 @@ def _write(
     call: Call | None = None,
 ) -> Receipt:
     setup, planned = plan.setup, plan.methods[-1]
+    content = serialised(model, out, setup.learner)  # First: `max_norm` changes what it looks up.
     if np.isnan(logits(model, setup.evaluation.test)).any():
         raise InputError("the model diverged, and was not written; lower the learning rate")
     plan.code.check()
-    content = serialised(model, out, setup.learner)
     hashes = sha256(content).hexdigest(), sha256(source).hexdigest() if source else None
     receipt = Receipt.issued(action, planned.spec, planned.claim, setup, *hashes, origin, call)
     record_model(plan, action, out, content, source)  # First, so that no model goes unrecorded.
