@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from logging import getLogger
 from pathlib import Path
 
 from audit.common.errors import Faults, InputError, listed
@@ -21,6 +22,7 @@ from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.planning.starting_weights.file_watch import watching_files
 from audit.planning.starting_weights.tally import Tally, matches
 from reports.findings import StartingWeights
+from unlearners.contents.stored_words import Texts, ids_in
 from unlearners.learners.estimator import EstimatorLearner
 from unlearners.learners.own_network import OwnLearner
 from unlearners.learners.pretrained.base import Base
@@ -57,8 +59,10 @@ def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Insp
         if not any(matches(name, pattern) for name in tally.names)
     ).raise_any()
     files = sorted(_shown(path, base) for path in watch.read if path not in declared)
-    undeclared = list(dict.fromkeys(tally.undeclared + files))
-    fixed = list(dict.fromkeys(tally.fixed))
+    undeclared, fixed = _without_ids(tally.undeclared, setup), _without_ids(tally.fixed, setup)
+    if files:  # Files and folders are often named after people, so only the console has them.
+        getLogger("audit").warning("learner.starts_from does not declare %s", listed(files))
+        undeclared.append(f"{len(files):,} model file{'s' * (len(files) > 1)} that the code reads")
     weights = StartingWeights(files=declared.sha256, fixed=fixed, undeclared=undeclared)
     return Inspection(weights, max(watch.reloaded.values(), default=0) > 1)
 
@@ -83,6 +87,16 @@ def _refuse_known_models(declared: DeclaredFiles, setup: Setup) -> None:
                 f"learner.starts_from: the receipt of {name} shows that it was made from this "
                 "data; start from weights that never saw the requested people"
             )
+
+
+def _without_ids(names: list[str], setup: Setup) -> list[str]:
+    """A dict of tensors or estimators may have a key for each person."""
+    if names and ids_in(Texts(names), setup.erasure).any():
+        getLogger("audit").warning(
+            "no report names these weights, for an id among them: %s", listed(names)
+        )
+        return ["weights that are named after people"]
+    return list(dict.fromkeys(names))
 
 
 def _shown(path: Path, base: Path) -> str:

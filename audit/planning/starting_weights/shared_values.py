@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy import stats
 from torch import Tensor
 
+from audit.planning.starting_weights.index_layouts import is_regular
+
 Values = NDArray[np.float64]
 
 _FALSE_ALARM = 1e-9
@@ -18,7 +20,7 @@ _LOOKED_UP = 4096
 def equal_values(first: Tensor, second: Tensor) -> Values:
     """The distinct values that both hold in the same place, unless chance or a rule explains them.
 
-    Constants, identities, masks and counts have too few values, or evenly spaced ones.
+    Constants, identities and masks have too few values. Positions are evenly spaced, and in order.
     """
     if first.shape != second.shape:
         return np.empty(0)
@@ -26,7 +28,8 @@ def equal_values(first: Tensor, second: Tensor) -> Values:
     same = a == b
     values = np.unique(a[same & np.isfinite(a)])
     is_even = len(values) > 2 and np.allclose(np.diff(values), values[1] - values[0], 1e-3, 0)
-    if is_even and (first.dtype in (torch.int32, torch.int64) or (np.diff(a[same]) >= 0).all()):
+    is_whole = not (first.is_floating_point() or first.is_complex())
+    if is_even and (is_regular(first.numpy()) if is_whole else (np.diff(a[same]) >= 0).all()):
         return np.empty(0)
     free = np.isfinite(a) & ~np.isin(a, (-1, 0, 1))
     values, counts = np.unique(a[same & free], return_counts=True)
@@ -35,6 +38,7 @@ def equal_values(first: Tensor, second: Tensor) -> Values:
     free &= a != values[counts.argmax()]
     # Random floats of few digits often agree. So would they in other places.
     chance = (a[free] == np.roll(b[free], 1))[~same[free]].sum() + len(a) * 2.0**-23
+    chance += len(a) / len(np.unique(a)) if is_whole else 0
     is_chance = not same.all() and stats.poisson.sf(same[free].sum() - 1, 2 * chance) > _FALSE_ALARM
     return np.empty(0) if is_chance else values
 

@@ -41,6 +41,9 @@ class Own(ClassifierMixin, BaseEstimator):
         return self
 
 
+A_FILE = "1 model file that the code reads"
+
+
 def undeclared(make, **declared):
     return undeclared_in(estimator=Own(make), **declared)
 
@@ -98,14 +101,14 @@ def test_a_booster_that_continues_from_a_file_is_found():
     def continued(x, y):
         return booster("xgboost").fit(x, y, xgb_model=str(Path("models", "last.json")))
 
-    assert undeclared(continued) == ["Own.model_", "models/last.json"]
+    assert undeclared(continued) == ["Own.model_", A_FILE]
     assert not undeclared(continued, starts_from="models")
 
 
 @pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "z"])
 def test_a_compressed_teacher_is_found_though_the_model_does_not_keep_it(ending):
     joblib.dump(LogisticRegression().fit(X, Y), f"last.{ending}")
-    assert undeclared(lambda x, y: joblib.load(f"last.{ending}").predict(x)) == [f"last.{ending}"]
+    assert undeclared(lambda x, y: joblib.load(f"last.{ending}").predict(x)) == [A_FILE]
 
 
 def test_a_teacher_that_another_module_has_loaded_is_found():
@@ -142,7 +145,7 @@ def test_a_function_that_continues_an_old_booster_is_found(train):
     name = "last.json" if train is train_xgboost else "last.model"
     train(pd.DataFrame(X), Y).save_model(name)
     assert not undeclared_in(fit=train)
-    assert name in undeclared_in(fit=train, parameters={"start": name})
+    assert A_FILE in undeclared_in(fit=train, parameters={"start": name})
     assert not undeclared_in(fit=train, parameters={"start": name}, starts_from=name)
     out_of_sight = SimpleNamespace(old=train(pd.DataFrame(X), Y))
     assert undeclared_in(fit=lambda x, y: train(x, y, out_of_sight.old))

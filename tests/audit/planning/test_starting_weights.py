@@ -24,7 +24,7 @@ from reports.findings import StartingWeights
 from tests.audit.material import plan_of
 
 X, Y = np.random.default_rng(0).normal(size=(120, 6)), np.arange(120) % 3
-NOTHING = StartingWeights()
+NOTHING, A_FILE = StartingWeights(), "1 model file that the code reads"
 
 
 def fresh():
@@ -114,6 +114,38 @@ def test_independent_draws_share_nothing(dtype):
             assert not agree_up_to_noise(first, second)
 
 
+def window(side):
+    places = torch.cartesian_prod(torch.arange(side), torch.arange(side))
+    return places[:, None] - places
+
+
+def test_whole_numbers_need_no_declaration_only_where_their_place_gives_them():
+    line, weights = torch.arange(12), torch.tensor([13, 1])
+    swin = ((window(7) + 6) * weights).sum(2)
+    beit = nn.functional.pad(swin, (1, 0, 1, 0), value=169)
+    beit[1:, 0], beit[0, 0] = 170, 171
+    positions = [line[None], line.flip(0), line.expand(3, 12), line % 4, line // 3, window(3)[0]]
+    positions += [swin, swin.flatten(), beit, (window(4).abs() * torch.tensor([4, 1])).sum(2)]
+    positions += [(line[:, None] - line).clamp(-3, 3), torch.stack([line, line])]
+    assert not [each for each in positions if len(equal_values(each, each))]
+    edges = torch.randint(9, (100, 2), generator=torch.Generator().manual_seed(0))
+    for each in edges, edges.T, edges[:, 0], edges[:, 0].sort().values, edges[:, 0].byte():
+        assert len(equal_values(each, each))
+
+
+def test_independent_permutations_share_nothing():
+    generator = torch.Generator().manual_seed(0)
+    for size in [10, 30, 1000] * 100:
+        assert not len(equal_values(*(torch.randperm(size, generator=generator) for _ in "ab")))
+
+
+def test_only_the_console_has_the_names_of_undeclared_files(caplog):
+    Path("ann@example.com").mkdir()
+    Path("old.pt").replace(path := "ann@example.com/ann.pt")
+    assert found(network=changed(lambda net: torch.load(path))).undeclared == [A_FILE]
+    assert path in caplog.text
+
+
 def test_a_fixed_encoding_is_declared_by_name():
     build = changed(lambda net: net.register_buffer("positions", torch.arange(20.0).sin()))
     assert found(network=build).undeclared == ["positions"]
@@ -124,7 +156,7 @@ def test_a_fixed_encoding_is_declared_by_name():
 
 def test_calling_all_weights_fixed_does_not_cover_a_file():
     build = changed(lambda net: net.load_state_dict(load_file("old.safetensors")))
-    assert found(network=build, fixed="*").undeclared == ["old.safetensors"]
+    assert found(network=build, fixed="*").undeclared == [A_FILE]
 
 
 def test_one_network_for_all_runs_cannot_be_declared():
@@ -155,7 +187,7 @@ def test_a_loop_that_resumes_from_its_own_checkpoint_is_found_and_leaves_none():
         loop(net, loader)
         torch.save(net.state_dict(), "last.pt")
 
-    assert "last.pt" in found(network=fresh, train=resuming).undeclared
+    assert A_FILE in found(network=fresh, train=resuming).undeclared
     assert not Path("last.pt").exists()
 
 
@@ -210,7 +242,7 @@ def test_a_file_that_a_step_reads_is_found():
     step = FunctionTransformer(
         lambda x: joblib.load(Path("pca").with_suffix(".joblib")).transform(x)
     )
-    assert found(estimator=make_pipeline(step, LogisticRegression())).undeclared == ["pca.joblib"]
+    assert found(estimator=make_pipeline(step, LogisticRegression())).undeclared == [A_FILE]
 
 
 def test_a_warm_start_is_harmless_since_every_run_fits_a_clone():
