@@ -21,7 +21,7 @@ from audit.common.errors import listed
 from audit.jobs.context import Setup
 from audit.model_files import boosters
 from audit.model_files.archives import unread
-from audit.model_files.checkpoints import leftovers
+from audit.model_files.checkpoints import keys_beside_weights, leftovers
 from audit.model_files.pretrained.contents import texts_among, unjudged_parts
 from unlearners.contents.booster_categories import categories_in_booster
 from unlearners.contents.fitted_statistics import Fit, Statistics
@@ -29,7 +29,7 @@ from unlearners.contents.own_columns import count_own_columns
 from unlearners.contents.parts import parts
 from unlearners.contents.searches import stale_searches
 from unlearners.contents.spare_parts import count_spare_parts
-from unlearners.contents.stored_rows import rows_in_model, rows_in_tensors
+from unlearners.contents.stored_rows import as_rows, rows_in_model, rows_in_tensors
 from unlearners.contents.stored_words import Texts, ids_in, spelt
 from unlearners.learners.estimator import Fitted
 from unlearners.learners.pretrained.learner import PretrainedLearner
@@ -68,10 +68,13 @@ def examine_contents(content: bytes, path: Path, model: nn.Module, setup: Setup)
         if unjudged := len(named):  # Said now, since the audit that follows may take hours.
             getLogger("audit").warning("%s cannot pass while it holds %s", path, listed(named, 12))
     else:
-        left = leftovers(content, path, setup.learner.unwrap(model))
+        network = setup.learner.unwrap(model)
+        left = leftovers(content, path, network)
         tensors, width = list(_tensors(left)), prod(erasure.retain.shape)
-        tables = (table for each in tensors for table in _as_rows(each, width))
-        stored |= rows_in_tensors(tables, model, erasure) | ids_in(Texts(parts(left)), erasure)
+        tables = (table for each in tensors for table in as_rows(each, width))
+        stored |= rows_in_tensors(tables, model, erasure)
+        keys = keys_beside_weights(content, path, network)
+        stored |= ids_in(Texts([*parts(left), *keys]), erasure)
         fits += [Fit.REQUESTED for each in tensors if statistics.is_old_mean(each)]
         unjudged = len(left)
     return Contents(int(stored.sum()), Fit.REQUESTED in fits, unjudged + fits.count(Fit.UNKNOWN))
@@ -87,17 +90,6 @@ def _tensors(left: list[Any]) -> Iterator[Tensor]:
         elif isinstance(part, str) and part.startswith("["):
             with suppress(ValueError, RecursionError):
                 yield from _tensors(json.loads(part))
-
-
-def _as_rows(tensor: Tensor, width: int) -> Iterator[Tensor]:
-    """The ways in which it may hold rows: in order, transposed, or with a label at one end."""
-    if tensor.numel() % width == 0:
-        yield tensor.reshape(-1, width)
-    if tensor.dim() == 2 and len(tensor) == width:
-        yield tensor.T
-    if tensor.dim() and tensor.shape[-1] == width + 1:
-        table = tensor.reshape(-1, width + 1)
-        yield from (table[:, 1:], table[:, :-1])
 
 
 def _skops_leftovers(content: bytes, model: Fitted) -> Iterator[Any]:

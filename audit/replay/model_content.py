@@ -11,7 +11,7 @@ from torch import Tensor
 from audit.common.errors import InputError
 from audit.jobs.context import Setup
 from audit.model_files import boosters
-from audit.model_files.checkpoints import leftovers
+from audit.model_files.checkpoints import leftovers, without_lightnings_notes
 from audit.model_files.folders import Folder
 from audit.model_files.formats import (
     is_safetensors,
@@ -32,7 +32,8 @@ def content_of(content: bytes, path: Path, setup: Setup) -> Content:
         if isinstance(content, Folder):
             return Content(by_name(_of_folder(content)))
         state = read_state(content, path)
-        left = max(len(unjudged_parts(content, path, learner)), _measured(content, path, state))
+        measured = _measured(read_checkpoint(content, path), state)
+        left = max(len(unjudged_parts(content, path, learner)), measured)
         return Content(by_name(_tensors(state)), left)
     if "storable" in learner.capabilities or isinstance(content, Folder):
         network = learner.unwrap(load_model(content, path, setup.untrained, setup))
@@ -53,13 +54,13 @@ def content_of(content: bytes, path: Path, setup: Setup) -> Content:
 
 def _of_checkpoint(content: bytes, path: Path, network: torch.nn.Module) -> Content:
     state = for_network(read_state(content, path), network, path)
-    measured = _measured(content, path, state)
+    measured = _measured(without_lightnings_notes(read_checkpoint(content, path), network), state)
     return Content(by_name(_tensors(state)), max(len(leftovers(content, path, network)), measured))
 
 
-def _measured(content: bytes, path: Path, state: Mapping[str, Tensor]) -> int:
+def _measured(checkpoint: object, state: Mapping[str, Tensor]) -> int:
     """A counter beside the weights is let pass. A loss is not: it comes from rows."""
-    return _fractions(read_checkpoint(content, path)) - _fractions(state)
+    return _fractions(checkpoint) - _fractions(state)
 
 
 def _fractions(value: object) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -34,8 +35,7 @@ def stored_rows(model: nn.Module, request: Request) -> int:
 def rows_in_model(model: nn.Module, erasure: Erasure) -> Mask:
     """Which of the requested rows the model provably holds."""
     if not isinstance(model, Fitted):
-        tensors = model.state_dict().values()
-        return rows_in_tensors((each for each in tensors if each.dim() > 1), model, erasure)
+        return rows_in_tensors(_tables(model, prod(erasure.retain.shape)), model, erasure)
     held_out = len(erasure.held_out)
     found = list(
         stages(Stage(model.estimator, model.inputs(np.r_[erasure.held_out, erasure.rows])))
@@ -45,6 +45,27 @@ def rows_in_model(model: nn.Module, erasure: Erasure) -> Mask:
     trained = {key: taken(inputs, slice(held_out, None)) for key, inputs in shared.items()}
     found = [replace(stage, inputs=trained.get(id(stage.inputs))) for stage in found]
     return stored | words_in_estimator(model, found, erasure)
+
+
+def _tables(model: nn.Module, width: int) -> Iterator[Tensor]:
+    """A buffer may hold rows in any layout, as a graph's edges are; a sparse one in its indices."""
+    buffers = {id(each) for each in model.buffers()}
+    for each in model.state_dict(keep_vars=True).values():
+        if each.layout != torch.strided:
+            yield each.detach().to_sparse_coo().coalesce().indices().T
+        elif each.dim() > 1:
+            yield from as_rows(each, width) if id(each) in buffers else [each]
+
+
+def as_rows(tensor: Tensor, width: int) -> Iterator[Tensor]:
+    """The ways in which it may hold rows: in order, transposed, or with a label at one end."""
+    if tensor.numel() % width == 0:
+        yield tensor.reshape(-1, width)
+    if tensor.dim() == 2 and len(tensor) == width:
+        yield tensor.T
+    if tensor.dim() and tensor.shape[-1] == width + 1:
+        table = tensor.reshape(-1, width + 1)
+        yield from (table[:, 1:], table[:, :-1])
 
 
 def rows_in_tensors(tensors: Iterable[Tensor], model: nn.Module, erasure: Erasure) -> Mask:
@@ -157,7 +178,8 @@ def _is_detailed(row: Any) -> bool:
     cells = (row.toarray() if sparse.issparse(row) else np.asarray(row)).ravel()
     numbers = pd.to_numeric(pd.Series(cells), errors="coerce").dropna().to_numpy(np.float32)
     distinct = np.unique(numbers)
-    long = sum(np.float32(f"{number:.3g}") != number for number in distinct)
+    # Whole numbers may be ids, and a table of other ids pairs two of them by chance.
+    long = sum(np.float32(f"{each:.3g}") != each for each in distinct[distinct != distinct.round()])
     is_pattern = len(numbers) >= 16 and np.count_nonzero(numbers) >= 4 and len(distinct) > 1
     return bool(long >= 2 or len(distinct) >= 6 or is_pattern)
 

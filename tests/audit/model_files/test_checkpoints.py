@@ -13,6 +13,7 @@ from torch.optim.swa_utils import AveragedModel
 import audit
 from audit.model_files.checkpoints import leftovers
 from audit.model_files.formats import check_ending, load_model
+from audit.replay.model_content import content_of
 from tests.audit.material import plan_of, small_audit
 
 
@@ -89,7 +90,7 @@ def test_a_lightning_module_and_its_checkpoints(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     class Lit(lightning.LightningModule):
-        def __init__(self, hidden=8):
+        def __init__(self, hidden=8, rate=0.1):
             super().__init__()
             self.save_hyperparameters()
             self.model = nn.Sequential(nn.Flatten(), nn.Linear(64, hidden), nn.Linear(hidden, 10))
@@ -117,3 +118,5 @@ def test_a_lightning_module_and_its_checkpoints(tmp_path, monkeypatch):
         model, left = loaded("lit.ckpt", plan.setup)
         torch.testing.assert_close(model.state_dict(), net.state_dict())
         assert (left == []) == weights_only, left
+        replayed = content_of(Path("lit.ckpt").read_bytes(), Path("lit.ckpt"), plan.setup)
+        assert (replayed.unjudged == 0) == weights_only
