@@ -22,7 +22,7 @@ from audit.engine.comparison import compare
 from audit.engine.replay_findings import replay_findings
 from audit.engine.session import log_attempt, open_cluster, open_plan, open_runner
 from audit.model_files.contents import Contents, examine_contents
-from audit.model_files.folders import read_model
+from audit.model_files.folders import read_model, with_its_name
 from audit.model_files.formats import load_model
 from audit.model_files.receipts import Receipt, read_receipt
 from audit.planning.ledger_state import Work
@@ -79,7 +79,7 @@ def certify(
         Interrupted: As for `run`.
     """
     with open_cluster(cluster) as nodes:
-        path = Path(model)
+        path = with_its_name(Path(model))
         plan = open_plan(settings, method, nodes, Work("certify", path), tuned)
         content, receipt = read_model(path), read_receipt(path)
         digest, attempt, replayed = sha256(content).hexdigest(), None, None

@@ -27,6 +27,11 @@ class Folder(bytes):
         return (self.files,)
 
 
+def with_its_name(path: Path) -> Path:
+    """`.` and `..` do not say what a folder is called."""
+    return path.resolve() if path.name in ("", "..") else path
+
+
 def read_model(path: Path) -> bytes:
     """A file's bytes, or a `Folder`."""
     if not path.is_dir():

@@ -15,6 +15,7 @@ from audit.common.files import read_text
 from audit.common.hashing import digest
 from audit.jobs.context import Setup
 from audit.jobs.method_spec import MethodSpec
+from audit.model_files.folders import with_its_name
 from audit.storage.keyed_hash import key_path, keyed
 from reports.findings import Call, Claim, Part, ReceiptStatus
 
@@ -126,7 +127,8 @@ def _training_sha256(setup: Setup) -> str:
 
 
 def receipt_path(model: Path) -> Path:
-    return model.with_name(f"{model.name}.receipt.json")
+    model = with_its_name(model)
+    return model.parent / f"{model.name}.receipt.json"
 
 
 def read_receipt(model: Path) -> Receipt | None:

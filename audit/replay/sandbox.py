@@ -119,7 +119,7 @@ def anticipate(audit_file: Path, model: Path) -> None:
     """Start on the imports before this process has made its own. A wrong guess only costs time."""
     with suppress(OSError):
         if re.search(rb"\.py:|estimator", audit_file.read_bytes()):
-            has_receipt = model.with_name(f"{model.name}.receipt.json").exists()
+            has_receipt = (model.parent / f"{model.name}.receipt.json").exists()
             warm_up(threads=1 if has_receipt else None)
 
 
