@@ -17,11 +17,12 @@ from unlearners.learners.base import Unusable
 from unlearners.learners.pretrained import lora
 from unlearners.learners.pretrained.examples import BatchesByLength, numbers
 from unlearners.learners.pretrained.front import Front
-from unlearners.learners.pretrained.models import AsGiven, Head, Network, Tuned
+from unlearners.learners.pretrained.models import AsGiven, Head, Network, Tuned, UnshiftedScaler
 from unlearners.learners.sgd import Learner
 from unlearners.records import Records
 from unlearners.run import Run, torch_seeded
 from unlearners.settings import Settings
+from unlearners.tasks.regression.scaling import TargetScaler
 from unlearners.training.batches import Batches
 
 Trainable = Literal["head", "lora", "all"]
@@ -105,7 +106,11 @@ class PretrainedLearner(Learner):
         return []
 
     def build(self, records: Records, rng: np.random.Generator) -> nn.Module:
-        after = nn.Sequential(OrderedDict(records.task.output_layers(records)))
+        layers = OrderedDict(records.task.output_layers(records))
+        if self.front.network.get_submodule(self.front.head[-1]).bias is None:
+            scalers = [name for name, each in layers.items() if isinstance(each, TargetScaler)]
+            layers |= {name: UnshiftedScaler(records) for name in scalers}
+        after = nn.Sequential(layers)
         self.front.network.to(records.device)
         with torch_seeded(rng, records.device):
             model = self._model(after, records)

@@ -17,6 +17,13 @@ from unlearners.records import Records
 from unlearners.tasks.regression.scaling import TargetScaler
 
 
+class UnshiftedScaler(TargetScaler):
+    """After a last layer without a bias, where a saved model has no place for the mean."""
+
+    def forward(self, outputs: Tensor) -> Tensor:
+        return outputs.float() * self.deviation
+
+
 class Tuned(nn.Module, ABC):
     def __init__(self, front: Front, after: nn.Module) -> None:
         super().__init__()
