@@ -20,7 +20,8 @@ from torch import Tensor, nn
 from unlearners.learners.base import Unusable
 from unlearners.run import torch_seeded
 
-_ENDINGS = ".json", ".safetensors", ".txt", ".model"
+_ENDINGS = ".json", ".safetensors", ".txt", ".model", ".codes", ".spm", ".tiktoken", ".tokenizer"
+"""Of configs, weights and every tokenizer's files. Only these are fetched and hashed."""
 _SAFELY = {"trust_remote_code": False, "local_files_only": True}
 
 
