@@ -108,17 +108,21 @@ def load_network(
 
 
 def changed_weights(network: nn.Module, learner: PretrainedLearner, like: torch.dtype) -> list[str]:
-    """Those that the learner keeps frozen and that are not the base's, saved in the type `like`."""
+    """Those that the learner keeps frozen and that are not the base's, saved in the type `like`.
+
+    An adapter changes its layer's weight, merged or not.
+    """
     if learner.trainable == "all":
         return []
     ends = tuple(f".{each}" for each in (learner.lora and learner.lora.targets) or ())
     state = {name.replace(".base_layer.", "."): t for name, t in network.state_dict().items()}
+    adapted = {f"{layer}.weight" for layer in lora.adapters(network)}
     return [
         name
         for name, base in learner.front.network.state_dict().items()
         if name.rpartition(".")[0] not in learner.front.head
         and not f".{name.removesuffix('.weight')}".endswith(ends)  # Perhaps a merged adapter.
-        and not torch.equal(state[name].to(like), base.cpu().to(like))
+        and (name in adapted or not torch.equal(state[name].to(like), base.cpu().to(like)))
     ]
 
 

@@ -18,6 +18,11 @@ _HARMLESS = re.compile(
 _LONGEST_SETTING = 200
 _LABELS = "id2label", "label_names"
 """They are compared with the data's classes when the weights are loaded."""
+_COPIED = (
+    *("README.md", "config.json", "generation_config.json", "preprocessor_config.json"),
+    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+)
+"""With the tokenizer's vocabulary, the base's files that a model may have too. Data is not."""
 _CARD_LINE = re.compile(
     r"---|tags:|- (lora|transformers)|library_name: peft"
     r"|### Framework versions|- PEFT [\d.]+\w{0,6}"
@@ -28,9 +33,10 @@ def unaccounted(files: Mapping[str, bytes], learner: PretrainedLearner) -> Itera
     """The names of those that hold anything else: added tokens, logs, an optimiser's state."""
     base = learner.front.base
     saved = preprocessor_files(learner) | whole_files(learner.sharing_the_base(), learner)
+    vocabulary = base.tokenizer.vocab_files_names.values() if base.reads_text else ()
     for name, content in files.items():
         known = [saved[name]] if name in saved else []
-        if (base.path / name).is_file():
+        if name in (*_COPIED, *vocabulary) and (base.path / name).is_file():
             known.append((base.path / name).read_bytes())
         is_card = name == "README.md" and _is_blank_card(content, base.name)
         if not (is_card or content in known or _says_no_more(name, content, known)):

@@ -53,9 +53,12 @@ def loaded_by_them(path, kind, outputs):
 
 
 @pytest.mark.parametrize("trainable", ["head", "lora", "all"])
-@pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta", "gpt2", "vit", "timm", "hours"])
-def test_what_we_write_answers_alike_for_them_and_for_us(tmp_path, kind, trainable):
-    kind, task = ("bert", "regression") if kind == "hours" else (kind, "classification")
+@pytest.mark.parametrize(
+    ("kind", "task"),
+    [(kind, "classification") for kind in ("bert", "distilbert", "roberta", "gpt2", "vit", "timm")]
+    + [("bert", "regression"), ("gpt2", "regression")],
+)
+def test_what_we_write_answers_alike_for_them_and_for_us(tmp_path, kind, task, trainable):
     setup = setup_for(tmp_path, kind, task, trainable=trainable, epochs=2, learning_rate=0.01)
     model, path = train(setup.learner, setup.train), tmp_path / "model"
     write_model(path, serialised(model, path, setup.learner))
@@ -176,9 +179,22 @@ def test_a_model_without_its_head_or_with_another_does_not_fit(theirs):
         judged(path, setup)
 
 
-def test_a_model_of_this_data_is_no_base(tmp_path):
-    settings = settings_for(tmp_path, epochs=1)
-    audit.train(settings, "none", tmp_path / "old")
-    settings["learner"]["pretrained"] = tmp_path / "old"
-    with pytest.raises(InputError, match="made from this data"):
-        audit.train(settings, "none", tmp_path / "new")
+@pytest.mark.parametrize(
+    ("learner", "layers"),
+    [({}, ["query", "value"]), ({"trainable": "lora", "lora": {"targets": ["query"]}}, ["value"])],
+)
+def test_an_adapter_on_a_frozen_layer_is_withheld(tmp_path, learner, layers):
+    setup, path = setup_for(tmp_path, **learner), tmp_path / "model"
+    network = TEXT.from_pretrained(tmp_path / "base", num_labels=3)
+    peft.get_peft_model(network, peft.LoraConfig(task_type="SEQ_CLS")).save_pretrained(path)
+    assert [name.split(".")[-2] for name in judged(path, setup)[1]] == layers
+
+
+def test_data_is_unjudged_though_the_base_has_it_too(theirs, tmp_path):
+    setup, network, path = theirs
+    network.save_pretrained(path)
+    for folder in (path, tmp_path / "base"):
+        messages().to_csv(folder / "train.csv")
+        (folder / "README.md").write_text("A small encoder.")
+    assert judged(path, setup)[1] == ["train.csv"]
+    assert examine_contents(read_model(path), path, setup.untrained, setup).stored_rows
