@@ -138,7 +138,7 @@ def make_plan(
             searches(settings, methods, setup, work.action != "audit") if methods else []
         )
     with faults.gathered():
-        found = inspect_learner(settings.learner, setup, base)
+        found = inspect_learner(settings.learner, setup, base, ledger, work.model)
     faults.raise_any()
     if found.weights.undeclared:
         setup = replace(setup, undeclared_weights=tuple(found.weights.undeclared))

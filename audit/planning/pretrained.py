@@ -22,7 +22,7 @@ from unlearners.learners.pretrained.front import Front
 from unlearners.learners.pretrained.learner import Lora, PretrainedLearner
 
 _RECIPE_KEYS = set(Recipe.model_fields) - {"augment"}
-KEYS = "pretrained", "trainable", "revision", "truncate", "lora", *_RECIPE_KEYS
+KEYS = "pretrained", "trainable", "revision", "truncate", "lora", "starts_from", *_RECIPE_KEYS
 
 _DEFAULTS = {
     "head": {"epochs": 20, "batch_size": 64, "learning_rate": 1e-2},

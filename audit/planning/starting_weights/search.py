@@ -11,19 +11,17 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
-from audit.common.errors import Faults, InputError, listed
+from audit.common.errors import Faults, listed
 from audit.config.settings import LearnerSettings
 from audit.jobs.context import Setup
-from audit.model_files.folders import model_sha256
-from audit.model_files.receipts import read_receipt
-from audit.planning.starting_weights import estimators, networks
+from audit.planning.ledger_state import LedgerState
+from audit.planning.starting_weights import estimators, known_models, networks
 from audit.planning.starting_weights.declared_files import DeclaredFiles
 from audit.planning.starting_weights.file_watch import watching_files
 from audit.planning.starting_weights.tally import Tally, matches
 from reports.findings import StartingWeights
 from unlearners.learners.estimator import EstimatorLearner
 from unlearners.learners.own_network import OwnLearner
-from unlearners.learners.pretrained.base import Base
 from unlearners.learners.pretrained.learner import PretrainedLearner
 
 
@@ -34,15 +32,23 @@ class Inspection:
     """Whether every run writes one path and reads it again, so that runs must not overlap."""
 
 
-def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Inspection:
-    """Builds twice, and tries any code that trains on a few rows. Files are left as they were."""
-    learner = setup.learner
+def inspect_learner(
+    settings: LearnerSettings,
+    setup: Setup,
+    base: Path,
+    ledger: LedgerState | None,
+    model: Path | None,
+) -> Inspection:
+    """Builds twice, and tries any code that trains on a few rows. Files are left as they were.
+
+    `model` is the one to unlearn from, or to judge.
+    """
+    learner, declared = setup.learner, DeclaredFiles.of(settings.starts_from, base)
     if isinstance(learner, PretrainedLearner):
-        return Inspection(_of_base(learner.front.base, setup))
+        return Inspection(known_models.of_base(learner.front.base, declared, setup, ledger, model))
     if "stackable" in learner.capabilities:
         return Inspection(StartingWeights())
-    declared = DeclaredFiles.of(settings.starts_from, base)
-    _refuse_known_models(declared, setup)
+    known_models.refuse_known_models(declared, setup, ledger)
     with watching_files() as watch, _quiet():
         tally = Tally(declared, settings.fixed, watch)
         if isinstance(learner, OwnLearner):
@@ -61,28 +67,6 @@ def inspect_learner(settings: LearnerSettings, setup: Setup, base: Path) -> Insp
     fixed = list(dict.fromkeys(tally.fixed))
     weights = StartingWeights(files=declared.sha256, fixed=fixed, undeclared=undeclared)
     return Inspection(weights, max(watch.reloaded.values(), default=0) > 1)
-
-
-def _of_base(base: Base, setup: Setup) -> StartingWeights:
-    if base.revision:
-        return StartingWeights(files={f"{base.name}@{base.revision}": base.sha256})
-    receipt = read_receipt(base.folder)
-    if receipt and receipt.is_of(model_sha256(base.folder), setup):
-        raise InputError(
-            f"learner.pretrained: the receipt of {base.name} shows that it was made from this "
-            "data; start from weights that never saw the requested people"
-        )
-    return StartingWeights(files={base.name: base.sha256})
-
-
-def _refuse_known_models(declared: DeclaredFiles, setup: Setup) -> None:
-    for name, path in declared.paths.items():
-        receipt = read_receipt(path)
-        if receipt and receipt.is_of(declared.sha256[name], setup):
-            raise InputError(
-                f"learner.starts_from: the receipt of {name} shows that it was made from this "
-                "data; start from weights that never saw the requested people"
-            )
 
 
 def _shown(path: Path, base: Path) -> str:
