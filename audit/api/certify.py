@@ -28,6 +28,8 @@ from audit.model_files.receipts import Receipt, read_receipt
 from audit.planning.ledger_state import Work
 from audit.planning.plan import Plan
 from audit.publishing import output_folder
+from audit.replay.outside import reaches_outside
+from audit.replay.reach import runs_users_code
 from audit.scoring.model_outputs import Group
 from audit.storage.person_results import write_results
 from audit.verdicts.evidence import Evidence
@@ -83,7 +85,7 @@ def certify(
         plan = open_plan(settings, method, nodes, Work("certify", path), tuned)
         content, receipt = read_model(path), read_receipt(path)
         digest, attempt, replayed = sha256(content).hexdigest(), None, None
-        if replay and type(plan.specs[-1].method) is Retrain and may_replay(plan, receipt):
+        if replay and _is_retrain(plan) and may_replay(plan, receipt):
             prepare(Path(out))
             attempt, calls = log_attempt(plan), calls_for(plan, receipt, digest)
             replayed = replay_file(plan, path, content, calls, receipt)
@@ -101,10 +103,18 @@ def certify(
             case = follow(one_file.examine(probed, experiment, findings.methods[-1]), runner)
     unequal = replayed.replay if replayed else None
     case = replace(case, receipt=_status(receipt, digest, plan, unequal), **vars(contents))
+    # Any proof, and any test of retraining, takes the code to learn only from the rows it is given.
+    is_declared = plan.settings.learner.self_contained
+    if _is_retrain(plan) or (case.method.verdict == "proven" and not is_declared):
+        case = replace(case, reaches_outside=reaches_outside(plan, path))
     certificate = _certificate(plan, path, digest, case, probed.means(plan.task))
     certificate = certificate.model_copy(update={"replay": unequal})
     findings = attempt.finish(findings.model_copy(update={"certificate": certificate}))
     return _issued(findings, evidence, plan, path, Path(out))
+
+
+def _is_retrain(plan: Plan) -> bool:
+    return type(plan.specs[-1].method) is Retrain
 
 
 def _issued(findings: F, evidence: Evidence | None, plan: Plan, path: Path, out: Path) -> F:
@@ -134,6 +144,7 @@ def _certificate(
         stored_rows=case.stored_rows,
         fitted_on_request=case.fitted_on_request,
         unjudged=case.unjudged,
+        reaches_outside=case.reaches_outside,
         utility=utility,
         utility_loss=case.utility_loss,
     )
@@ -171,7 +182,8 @@ def _check_split(plan: Plan, receipt: Receipt | None, digest: str) -> None:
 def _status(
     receipt: Receipt | None, digest: str, plan: Plan, unequal: Replay | None
 ) -> ReceiptStatus:
-    """Code that gives another model when it is confined may have read something else."""
+    """A receipt does not show what else the user's code read on that day. Only a replay does."""
     status = receipt.status(digest, plan.specs[-1].sha256, plan.setup) if receipt else "absent"
-    is_users = unequal is not None and unequal.confinement != "built_in"
-    return "not_replayed" if status == "matches" and is_users else status
+    if status == "matches" and _is_retrain(plan) and runs_users_code(plan):
+        return "not_replayed" if unequal else "needs_replay"
+    return status

@@ -53,7 +53,11 @@ class Reach:
         sandbox = Sandbox(code, declared, private, base, not has_object, libraries)
         hashes = {name: sha256_of(path) for name, path in files.items()}
         is_vouched_for = not all(map(_is_settings, files.values()))
-        return cls(sandbox, bool(code) or has_object, hashes, is_vouched_for)
+        return cls(sandbox, runs_users_code(plan), hashes, is_vouched_for)
+
+
+def runs_users_code(plan: Plan) -> bool:
+    return bool(learners_code(plan)) or _has_object(plan)
 
 
 def learners_code(plan: Plan) -> tuple[UserCode, ...]:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -46,10 +46,20 @@ class Sandbox:
 
     def run(self, job: Work, threads: int | None = None) -> Result:
         """With the threads that the environment gives, unless their number is given."""
+        return self._run(job, threads, self._order)
+
+    def run_in_place(self, job: Work) -> Result:
+        """Unconfined and among the user's files, in a process that is otherwise the same."""
+        order = Order(
+            None, Path.cwd(), {}, [str(whole(each)) for each in sys.path], {}, os.getpid()
+        )
+        return self._run(job, None, lambda _: order)
+
+    def _run(self, job: Work, threads: int | None, order: Callable[[Path], Order]) -> Result:
         warm_up(self.libraries, threads)
         with temporary(Path(tempfile.gettempdir())) as folder:
             make_private_folder(folder / child.INSIDE / "tmp")
-            (folder / child.ORDER).write_bytes(pickle.dumps(self._order(folder / child.INSIDE)))
+            (folder / child.ORDER).write_bytes(pickle.dumps(order(folder / child.INSIDE)))
             with (folder / child.JOB).open("wb") as file:
                 cloudpickle.dump(job, file)
             status = _complete(folder, threads)

@@ -38,6 +38,12 @@ class FileCase:
     unjudged: int = 0
     outcomes: Sequence[PersonOutcome] | None = None
     """Of each requested person's test. Procedure 1 had none."""
+    reaches_outside: bool = False
+
+    @property
+    def has_recipe(self) -> bool:
+        """Whether a receipt shows that the file was made as the references are."""
+        return self.receipt in ("matches", "needs_replay")
 
     @property
     def claims_retraining(self) -> bool:
@@ -119,7 +125,7 @@ def _is_proven(case: FileCase) -> bool:
 def _remembered(case: FileCase, outcome: _Outcome) -> int:
     """A model of another recipe may stand out on anyone."""
     is_strange = isinstance(case.test, Ranks) and case.test.recipe <= case.error_rate
-    if is_strange and case.receipt != "matches" and outcome.verdict != "failed":
+    if is_strange and not case.has_recipe and outcome.verdict != "failed":
         return 0
     return (case.outcomes or ()).count("present")
 
@@ -146,7 +152,7 @@ def _failures(case: FileCase, outcome: _Outcome) -> Iterator[Reason]:
     if case.method.verdict == "failed":
         yield Reason(cause="method_failed", names=[each.cause for each in case.method.reasons])
     # A model that numbers its classes otherwise only seems inaccurate.
-    if case.receipt == "matches" or outcome.reason.cause not in ("other_recipe", "matches_neither"):
+    if case.has_recipe or outcome.reason.cause not in ("other_recipe", "matches_neither"):
         yield from lost_utility(case.utility_loss, case.criteria)
 
 
@@ -156,6 +162,8 @@ def _obstacles(case: FileCase) -> Iterator[Reason]:
         yield Reason(cause="edited_receipt")
     if case.receipt == "undeclared_weights":
         yield Reason(cause="undeclared_weights", detail="receipt")
+    if case.reaches_outside:
+        yield Reason(cause="replay_premise", detail="outside")
     if case.unjudged:
         yield Reason(cause="unjudged_content", figures={"parts": case.unjudged})
     yield from (each for each in case.method.reasons if each.cause == "undeclared_weights")
@@ -173,7 +181,7 @@ def _by_ranks(case: FileCase, ranks: Ranks) -> _Outcome:
     remembers = bool(position and position.value > max(0.5, -ndtri(_RARE) * position.error))
     # It takes less doubt about the recipe to withhold an accusation than to withhold a pass.
     is_strange = ranks.recipe <= (case.error_rate if stands_out else 1 / (runs + 1))
-    if is_strange and not remembers and case.receipt != "matches":
+    if is_strange and not remembers and not case.has_recipe:
         return _Outcome("inconclusive", Reason(cause="other_recipe"))
     if stands_out:
         return _standing_out(case.criteria, ranks, place, remembers)

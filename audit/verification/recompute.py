@@ -150,6 +150,7 @@ def _file(findings: Findings, certificate: Certificate) -> Iterator[Check]:
         bool(certificate.fitted_on_request),
         certificate.unjudged or 0,
         _outcomes(findings, certificate),
+        certificate.reaches_outside,
     )
     verdict, reasons = judge_file(case)
     outcome: dict[str, Any] = {"verdict": verdict, "reasons": reasons}

@@ -70,6 +70,7 @@ ReceiptStatus = Literal[
     "unauthenticated",
     "undeclared_weights",
     "not_replayed",
+    "needs_replay",
 ]
 
 
@@ -92,6 +93,8 @@ class Certificate(JudgedFile, Gated):
     """Whether a scaler or the like in the file was fitted on them. Null under procedure 1."""
     unjudged: int | None = None
     """Tensors, tables and texts in the file that are no part of the tested model. Likewise."""
+    reaches_outside: bool = False
+    """Whether the learner's code was seen to depend on more than its rows and declared files."""
 
 
 class Slice(Part):

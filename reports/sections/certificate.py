@@ -80,9 +80,8 @@ def _picture(certificate: Certificate) -> list[Block]:
 def _not_covered(certificate: Certificate) -> list[str]:
     people = certificate.people
     missed = "Anyone who was not cleared: the file may still hold them."
-    origin = (
-        "the operator is trusted" if certificate.receipt == "matches" else "no receipt shows it"
-    )
+    has_receipt = certificate.receipt in ("matches", "needs_replay")
+    origin = "the operator is trusted" if has_receipt else "no receipt shows it"
     return [
         *([] if people and people.are_all_cleared else [missed]),
         f"How the file was really made: {origin}.",

@@ -13,6 +13,8 @@ RECEIPTS = {
     "differs": "The receipt does not match this file, method and request, so it shows nothing.",
     "not_replayed": "A replay with the receipt’s seed does not give this file, so the receipt "
     "gives no proof.",
+    "needs_replay": "The receipt matches, but does not show what else the operator’s code read. "
+    "Only a replay gives a proof.",
     "absent": "There is no receipt, so only the sender’s word says how this file was made.",
 }
 

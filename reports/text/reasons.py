@@ -219,6 +219,10 @@ _WORDINGS: dict[Cause, _Wording] = {
         unconfined="The code could not be confined, so it may have another way to the people. That "
         "takes Linux, code that is named as “file.py:function”, and data that is held in memory. "
         "Or declare that it has none, with learner.self_contained = true.",
+        outside="The code gives another model, or none, when it has only its rows and declared "
+        "files. So it reads something else, such as earlier rows or a cache, which may hold the "
+        "people and which the tests cannot see. Have it learn only from the rows that it is "
+        "passed, list its settings files in audit.depends, and train again.",
         ignores_rows="The code gave the same model for other rows, so it does not learn from the "
         "rows that it is given. Have it train on its arguments.",
     ),

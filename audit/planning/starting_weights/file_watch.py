@@ -86,6 +86,8 @@ class FileWatch:
     folder: Path
     read: set[Path] = field(default_factory=set)
     """Model files that a call read without having written them itself."""
+    opened: set[Path] = field(default_factory=set)
+    """Likewise, files of any kind but code."""
     reloaded: Counter[Path] = field(default_factory=Counter)
     """In how many calls each file was written and then read."""
     _reread: set[Path] = field(default_factory=set)
@@ -112,8 +114,10 @@ class FileWatch:
         if not writes:
             if path in self._written:
                 self._reread.add(path)
-            elif is_model_file(path):
-                self.read.add(path)
+            elif path.is_file():
+                self.opened.add(path)
+                if is_model_file(path):
+                    self.read.add(path)
             return
         self._written.add(path)
         if path not in self._copies and path.is_file():
