@@ -167,7 +167,8 @@ _WORDINGS: dict[Cause, _Wording] = {
     "unjudged_content": _wording(
         "it holds more than the tested model",
         "Beside the tested model the file holds {parts:parts}, such as other weights, an "
-        "optimiser’s state, tables, texts or the scores of a search that had the requested "
+        "optimiser’s state, tables, texts, an input for a requested person’s own category or the "
+        "scores of a search that had the requested "
         "rows. No test speaks for them. Fit every step again, save the model alone, as its state "
         "dict or as the bare estimator, and certify that file.",
         method="Its models hold up to {parts:parts} that a retrained model does not, such as the "
@@ -219,8 +220,15 @@ _WORDINGS: dict[Cause, _Wording] = {
         unconfined="The code could not be confined, so it may have another way to the people. That "
         "takes Linux, code that is named as “file.py:function”, and data that is held in memory. "
         "Or declare that it has none, with learner.self_contained = true.",
+        outside="The code gives another model, or none, when it has only its rows and declared "
+        "files. So it reads something else, such as earlier rows or a cache, which may hold the "
+        "people and which the tests cannot see. Have it learn only from the rows that it is "
+        "passed, list its settings files in audit.depends, and train again.",
         ignores_rows="The code gave the same model for other rows, so it does not learn from the "
         "rows that it is given. Have it train on its arguments.",
+        own_columns="The model has an input for a category that only the requested people have, so "
+        "the table’s columns may have been made with them. Encode categories inside the training "
+        "code, or leave such columns out with data.ignore, and retrain.",
     ),
     "unknown_ids": _wording(
         "some ids were never seen in the data",
