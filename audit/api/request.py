@@ -72,7 +72,9 @@ def request(
         raise InputError("--never-in-data describes a request, not consent; give one of the two")
     chosen, base = open_settings(settings)
     path = ledger_path(chosen, base)
-    table = Table(read_source(chosen.data, base, as_table=True, as_written=True), chosen)
+    as_examples = chosen.learner.pretrained is not None
+    data = read_source(chosen.data, base, not as_examples, as_written=True, as_examples=as_examples)
+    table = Table(data, chosen)
     letters = _letters(_names(ids, table), reference, received)
     added: list[Entry] = []
 

@@ -1,6 +1,7 @@
 """Last week's model as this week's base."""
 
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,19 @@ def test_the_hash_covers_every_tokenizer_file(tmp_path):
         (tmp_path / name).write_text("a b")
         hashes.add(Base.in_folder("base", tmp_path, True).sha256)
     assert len(hashes) == 4
+
+
+def test_the_ledger_clears_only_a_folder_that_left_out_all_who_asked(tmp_path):
+    def settings(base, rows):
+        forget = {"ledger": tmp_path / "erasures.db"}
+        return starting_from(tmp_path / base, rows) | {"forget": forget}
+
+    audit.train(settings("base", 120), "none", tmp_path / "old")
+    audit.request(settings("base", 120), ["0"], reference="R1", received=date.today())
+    audit.unlearn(settings("base", 120), "retrain", None, tmp_path / "new")
+    assert not plan_of(settings("new", 124)).starting_weights.undeclared
+    for name in ("old", "new"):
+        (tmp_path / name / "README.md").write_text("Our model.")
+    assert plan_of(settings("new", 124)).starting_weights.undeclared
+    with pytest.raises(InputError, match="did not leave out 1 of those"):
+        plan_of(settings("old", 124))
