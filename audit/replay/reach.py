@@ -68,9 +68,12 @@ def learners_code(plan: Plan) -> tuple[UserCode, ...]:
 
 
 def _has_object(plan: Plan) -> bool:
-    """An object in memory may hold anything, the whole table too, as streamed inputs do."""
-    learner = plan.settings.learner
-    if plan.setup.data.streamed and learners_code(plan):
+    """An object in memory may hold anything, the whole table too, as streamed inputs do.
+
+    A random `Dataset` is itself code that runs in training, and may blend in any example.
+    """
+    learner, streamed = plan.settings.learner, plan.setup.data.streamed
+    if streamed and (streamed.is_random or learners_code(plan)):
         return True
     try:
         json.dumps(learner.parameters)

@@ -7,8 +7,6 @@ from hashlib import sha256
 from reports.findings import AnyFindings, Provenance
 from reports.text import formats
 from reports.typesetting.document import Block, Cell, Code, Facts, Heading, Paragraph
-from reports.typesetting.fonts import drawable
-from reports.typesetting.typesetter import typesetter_sha256
 
 
 def blocks(
@@ -33,6 +31,8 @@ def blocks(
 def rows(
     record: Provenance, inputs: list[tuple[str, Cell]], attachments: Mapping[str, bytes]
 ) -> list[tuple[str, Cell]]:
+    from reports.typesetting.typesetter import typesetter_sha256  # Too slow for the terminal.
+
     return [
         ("Created", formats.moment(record.created)),
         ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
@@ -44,6 +44,8 @@ def rows(
 
 
 def _notes(findings: AnyFindings, attachments: Mapping[str, bytes]) -> str:
+    from reports.typesetting.fonts import drawable
+
     notes = [
         "Hashes are SHA-256. The plan covers everything that decides the result. The outputs of "
         "models on single records are private and are not part of this report."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from reports.findings import Basis, JudgedFile
+from reports.findings import Basis, JudgedFile, ReplayCertificate
 
 Told = Literal["cleared", "remembered", "undecided", "untestable", "not_stated"]
 """The last is for a notice that does not know which of the people it is for."""
@@ -91,7 +91,7 @@ _NOT_CLEARED: dict[Told, Statement] = {
 def statement(certificate: JudgedFile, told: Told) -> Statement:
     if told != "cleared":
         return _NOT_CLEARED[told]
-    if certificate.basis == "replay" and certificate.replay:
+    if isinstance(certificate, ReplayCertificate):
         unequal = {"near": _CLOSE_TO_REPLAY, "put_back": _WITH_OTHERS}
         return unequal.get(certificate.replay.outcome, _CLEARED["replay"])
     if any(

@@ -97,7 +97,7 @@ def _fit_booster(estimator: Any, examples: Examples, words: list[str]) -> Any:
     return estimator.fit(*parts[0], **options)
 
 
-def _as_categories(table: pd.DataFrame, known: dict[Hashable, Any]) -> pd.DataFrame:
+def _as_categories(table: pd.DataFrame, known: dict[str, Any]) -> pd.DataFrame:
     table = table.copy()
     for name, kind in known.items():
         table[name] = table[name].where(table[name].isin(kind.categories)).astype(kind)

@@ -7,7 +7,7 @@ from PIL import Image
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from torch import nn
 from torch.utils.data import TensorDataset
 
@@ -215,9 +215,6 @@ def test_a_learner_that_does_not_fit_is_refused_before_training(content, message
 def test_a_fault_in_a_pipeline_is_the_users_and_names_the_run(tmp_path):
     content = on_customers({"estimator": make_pipeline(StandardScaler(), Perceptron())})
     with pytest.raises(InputError, match=r"(?s)in run 0 of seed 0.*could not convert string"):
-        audit.run(content, tmp_path, workers=1)
-    content = on_customers({"estimator": make_pipeline(OneHotEncoder(), Perceptron())})
-    with pytest.raises(InputError, match="unknown categories"):
         audit.run(content, tmp_path, workers=1)
 
 

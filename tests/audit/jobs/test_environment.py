@@ -17,7 +17,7 @@ def test_a_plan_for_another_machines_gpu_fits_its_memory(gibibytes, width, tmp_p
     content = {
         "data": {"source": tmp_path / "x.npz"},
         "forget": {"random": 2},
-        "learner": {"network": "resnet20"},
+        "learner": {"network": "resnet20", "batch_size": 64},
         "audit": {"methods": ["none"]},
     }
     gpu = Machine("cuda", "A card", software(), gibibytes * 2**30)

@@ -183,3 +183,27 @@ def test_a_project_among_the_libraries_is_left_out_but_for_its_code(tmp_path, mo
         each.relative_to(libraries).as_posix() for each in granted if tmp_path in each.parents
     }
     assert inside == {"library", "team/prod.py"}
+
+
+BLENDING = """
+import torch
+
+class Blended(torch.utils.data.Dataset):
+    inputs = torch.randn(80, 3, generator=torch.Generator().manual_seed(0))
+
+    def __len__(self):
+        return 80
+
+    def __getitem__(self, row):
+        return 0.7 * self.inputs[row] + 0.3 * self.inputs[torch.randint(80, ())], row % 2
+
+def load():
+    return Blended()
+"""
+
+
+def test_a_random_dataset_may_blend_in_any_example(tmp_path):
+    team = Team(tmp_path, BLENDING, epochs=1)
+    team.settings |= {"data": {"source": f"{tmp_path}/prod.py:load"}, "forget": {"random": 2}}
+    audit.unlearn(team.settings, "retrain", None, model := tmp_path / "model.pt")
+    assert outcome(team.certify(model)) == ("inconclusive", "replay_premise/unconfined")

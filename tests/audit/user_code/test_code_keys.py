@@ -147,14 +147,14 @@ def test_nothing_is_kept_of_a_job_that_met_a_newer_file(tmp_path, cache, saved, 
 
 
 def test_an_installed_library_is_not_crawled_wherever_it_is(tmp_path):
-    for name in "library/__init__.py", "own/__init__.py":
+    for name in "library/__init__.py", "homemade/__init__.py":
         save(tmp_path / "target" / name, "")
     save(tmp_path / "target/library-1.dist-info/RECORD", "library/__init__.py,,\n")
-    save(tmp_path / "target/own.egg-info/SOURCES.txt", "own/__init__.py\n")
+    save(tmp_path / "target/homemade.egg-info/SOURCES.txt", "homemade/__init__.py\n")
     save(tmp_path / "layer/site-packages/layered/__init__.py", "")
     sys.path += [str(tmp_path / "target"), str(tmp_path / "layer/site-packages")]
-    save(tmp_path / "code/mine.py", "import layered, library, own")
-    assert {path.parent.name for path in sources(tmp_path / "code/mine.py")} == {"code", "own"}
+    save(tmp_path / "code/mine.py", "import layered, library, homemade")
+    assert {path.parent.name for path in sources(tmp_path / "code/mine.py")} == {"code", "homemade"}
 
 
 def test_an_editable_package_with_a_finder_of_its_own_is_the_users(tmp_path, monkeypatch):
