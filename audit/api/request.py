@@ -13,7 +13,6 @@ from audit.common.errors import InputError
 from audit.common.files import Location
 from audit.config.audit_file import Source, ledger_path, open_settings
 from audit.data.ids import id_texts
-from audit.data.load import read_source
 from audit.data.people import People
 from audit.data.readers.lists import read_ids
 from audit.erasures import intake, store
@@ -21,6 +20,7 @@ from audit.erasures.book import Book
 from audit.erasures.entries import Entry
 from audit.erasures.intake import Letter
 from audit.erasures.matching import Table
+from audit.erasures.rows import read_rows
 from reports.findings.filing import Words
 
 _REFERENCE = TypeAdapter[str](Words)
@@ -72,7 +72,7 @@ def request(
         raise InputError("--never-in-data describes a request, not consent; give one of the two")
     chosen, base = open_settings(settings)
     path = ledger_path(chosen, base)
-    table = Table(read_source(chosen.data, base, as_table=True, as_written=True), chosen)
+    table = Table(read_rows(chosen.data, base), chosen, base)
     letters = _letters(_names(ids, table), reference, received)
     added: list[Entry] = []
 

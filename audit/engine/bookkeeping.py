@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from audit.designs.before_after import compare_releases
+from audit.engine.ledger_evidence import check_against_ledger, ids_digest, learnt_rows
 from audit.erasures import store
 from audit.erasures.entries import Certified, Made, logged_now
 from audit.model_files.folders import Folder, read_model
@@ -36,6 +37,8 @@ def record_model(
         **_of_model(state, plan, path, sha256(content).hexdigest(), content),
         action=action,
         input_sha256=sha256(source).hexdigest() if source else None,
+        train_rows=len(learnt := learnt_rows(plan)),
+        train_ids=ids_digest(plan, learnt),
         method_code=spec.code,
         settings=spec.settings if spec.code in METHODS else None,
         epsilon=own.epsilon if own else 0,
@@ -48,6 +51,7 @@ def with_ledger(findings: F, plan: Plan, path: Path) -> F:
     """The certificate's findings, with the ledger as it stood when the work began."""
     if not ((state := plan.ledger) and (judged := findings.certificate)):
         return findings
+    check_against_ledger(findings.provenance.plan_sha256, judged, plan, state)
     book, asked = state.book, state.book.people(state.exact)
     present = [each for each in state.people if len(each.rows)]
     first = next((e for e in book.models() if e.model_sha256 == judged.model_sha256), None)
@@ -111,6 +115,7 @@ def _of_model(
         "logged": logged_now(),
         "exact_ids": state.exact,
         "sample": state.sample,
+        "lookalikes": state.lookalikes,
         "covers": len(state.book),
         "model_sha256": digest,
         "parts": [sha256(inside[n]).hexdigest() for n in inside if n.endswith(".safetensors")],

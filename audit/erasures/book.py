@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
-from audit.erasures.entries import Alias, Certified, Consented, Made, Requested
+from audit.erasures.entries import Alias, Certified, Consented, Entry, Made, Requested
 from audit.erasures.store import Chain
 from audit.storage.person_results import PersonResult
 
@@ -20,6 +21,8 @@ class Ask:
     is_known: bool
     has_rows: bool
     """When the ledger last looked."""
+    rows: dict[str, int]
+    """As in the request's entry."""
     served_by: int | None = None
     """The entry of the certificate that cleared them."""
     is_reopened: bool = False
@@ -83,8 +86,30 @@ class Book:
         return any(ask.is_known for ask in self._by_key[exact].get(alias.key(exact), ()))
 
     @cached_property
-    def sample(self) -> list[str]:
-        return next((entry.sample for entry in reversed(self.chain.entries) if entry.sample), [])
+    def last_sampled(self) -> Entry | None:
+        return next((entry for entry in reversed(self.chain.entries) if entry.sample), None)
+
+    @cached_property
+    def lookalikes(self) -> set[str]:
+        return {key for entry in self.chain.entries for key in entry.lookalikes}
+
+    def remembered_in(self, sha256: str, exact: bool) -> set[str]:
+        """Those with a standing request whom any certificate found remembered in this file."""
+        found: set[str] = set()
+        for number, entry in self.certificates.items():
+            if entry.model_sha256 != sha256 or not entry.people.remembered:
+                continue
+            results = _unusual_results(entry)
+            found.update(
+                ask.alias.key(exact)
+                for asks in self.asks.values()
+                for ask in asks
+                if ask.is_known
+                and ask.number <= entry.covers
+                and (ask.consented_at or number) > entry.covers
+                and results.get(ask.alias.key(entry.exact_ids), entry.usual) == "remembered"
+            )
+        return found & self.people(exact).keys()
 
     def models(self) -> Iterator[Made | Certified]:
         """In the order of the ledger."""
@@ -132,8 +157,8 @@ class Book:
     def _add_request(self, number: int, entry: Requested) -> None:
         self.requests[number], self.asks[number] = entry, []
         for aliases, is_known in ((entry.people, True), (entry.never_in_data, False)):
-            for alias in aliases:
-                ask = Ask(number, alias, is_known, has_rows=is_known)
+            for alias, rows in zip_longest(aliases, entry.rows if is_known else ()):
+                ask = Ask(number, alias, is_known, is_known, rows or {})
                 self.asks[number].append(ask)
                 for exact, index in self._by_key.items():
                     index.setdefault(alias.key(exact), []).append(ask)
@@ -154,9 +179,7 @@ class Book:
             if not ask.is_known:
                 ask.is_known = True
                 self._open.add(ask)
-        results: dict[str, PersonResult] = {
-            key: result for result, keys in entry.others.items() for key in keys
-        }
+        results = _unusual_results(entry)
         suspects = self._by_key[entry.exact_ids] if entry.usual == "remembered" else results
         remembered = [key for key in suspects if results.get(key, entry.usual) == "remembered"]
         for ask in self._asks_of(remembered, entry):
@@ -176,6 +199,10 @@ class Book:
             for ask in _standing(index.get(key, [])):
                 if isinstance(entry, Consented) or ask.number <= entry.covers:
                     yield ask
+
+
+def _unusual_results(entry: Certified) -> dict[str, PersonResult]:
+    return {key: result for result, keys in entry.others.items() for key in keys}
 
 
 def _standing(asks: list[Ask]) -> list[Ask]:

@@ -31,6 +31,8 @@ class _Entry(Part):
     """Whether ids that differ in case or zeros counted as different people."""
     sample: list[str] = Field(default_factory=list)
     """The start of a few keyed hashes of the table's ids, by which to know that table again."""
+    lookalikes: list[str] = Field(default_factory=list)
+    """Keyed hashes of ids and rows like those of someone who asked, and known to be another's."""
 
     @property
     def day(self) -> date:
@@ -44,6 +46,8 @@ class Requested(_Entry):
     due: date
     people: list[Alias]
     """The table of that day, or an earlier entry, had these ids."""
+    rows: list[dict[str, int]] = Field(default_factory=list)
+    """For each of `people`, keyed hashes of their rows, with how many equal rows others had."""
     never_in_data: list[Alias] = Field(default_factory=list)
     """By the operator's word."""
 
@@ -71,6 +75,9 @@ class Made(_OfModel):
     action: Literal["train", "unlearn"]
     input_sha256: str | None
     """Null for a model that was trained from the start."""
+    train_rows: int
+    train_ids: str
+    """One keyed hash of all the ids of those rows."""
     method_code: str
     settings: dict[str, JsonValue] | None
     """Of a built-in method."""

@@ -51,14 +51,21 @@ def requests(letters: list[Letter], table: Table, book: Book, absent: bool) -> l
     unsure = [name for e in fresh for name in e.ids if spellings[name] or name not in real]
     if unsure:
         match_ids(IdList("--ids", unsure, None, absent, _IF_ABSENT), unsure, people)
+    known = [_once([name for name in e.ids if name in real], aliases, table.exact) for e in fresh]
+    asking = [alias for each in known for alias in each]
+    marks = table.marks_of(asking, book)
+    # Only an id that the table still has shows that a similar one is someone else's.
+    similar = table.similar_ids([each for each in asking if each.key(table.exact) in marks])
     return [
         Requested(
             **_common(letter, table, letter is fresh[-1]),
+            lookalikes=[key for alias in own for key in similar.get(alias.loose, ())],
             due=due_date(letter.received),
-            people=_once([name for name in letter.ids if name in real], aliases, table.exact),
+            people=own,
+            rows=[marks.get(alias.key(table.exact), {}) for alias in own],
             never_in_data=_once([n for n in letter.ids if n not in real], aliases, table.exact),
         )
-        for letter in fresh
+        for letter, own in zip(fresh, known, strict=True)
     ]
 
 

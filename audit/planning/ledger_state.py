@@ -49,6 +49,7 @@ class LedgerState:
     work: Work
     exact: bool
     sample: list[str]
+    lookalikes: list[str]
     people: list[RequestedPerson]
     model_sha256: str | None
     descent: Descent | None
@@ -59,15 +60,16 @@ class LedgerState:
     def of(
         cls, data: Dataset, settings: AuditFile, base: Path, work: Work, spec: MethodSpec | None
     ) -> Self:
-        path, table = ledger_path(settings, base), Table(data, settings)
+        path, table = ledger_path(settings, base), Table(data, settings, base)
         chain = store.read(path, may_be_new=work.action == "train")
         book = Book(path, chain.up_to(work.head) if work.head else chain)
         sha256 = model_sha256(work.model) if work.model and work.model.exists() else None
         continues = spec and spec.method.reads_model and not spec.is_control
         descent = book.descent(sha256) if sha256 and continues else None
         keeps_split = bool(descent and spec and spec.method.training is not None)
-        people = table.people(book)
-        return cls(book, work, table.exact, table.sample, people, sha256, descent, keeps_split)
+        found = table.match(book)
+        seen = table.exact, table.sample, found.lookalikes, found.people
+        return cls(book, work, *seen, sha256, descent, keeps_split)
 
     @cached_property
     def asked_at(self) -> dict[str, int]:
