@@ -72,7 +72,7 @@ def request(
         raise InputError("--never-in-data describes a request, not consent; give one of the two")
     chosen, base = open_settings(settings)
     path = ledger_path(chosen, base)
-    table = Table(read_rows(chosen.data, base), chosen, base)
+    table = Table(read_rows(chosen, base), chosen, base)
     letters = _letters(_names(ids, table), reference, received)
     added: list[Entry] = []
 

@@ -75,8 +75,8 @@ class Made(_OfModel):
     action: Literal["train", "unlearn"]
     input_sha256: str | None
     """Null for a model that was trained from the start."""
-    train_rows: int
-    train_ids: str
+    train_rows: int | None = None
+    train_ids: str | None = None
     """One keyed hash of all the ids of those rows."""
     method_code: str
     settings: dict[str, JsonValue] | None

@@ -84,8 +84,8 @@ class Table:
     @cached_property
     def _marks(self) -> list[str]:
         """A keyed hash of each row without its id."""
-        is_read = self.data.table is not None or self.settings.data.text or self.data.signature
-        data, keyed = self.data if is_read else read_rows(self.settings.data, self.base), keyer()
+        is_read = self.data.table is not None or self.data.examples or self.data.signature
+        data, keyed = self.data if is_read else read_rows(self.settings, self.base), keyer()
         return [keyed(f"row {each}")[:_MARK_DIGITS] for each in fingerprints(data).tolist()]
 
     def marks_of(self, asking: list[Alias], book: Book) -> dict[str, dict[str, int]]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from audit.config.settings import DataSettings
+from audit.config.settings import AuditFile
 from audit.data.categorical import normalised
 from audit.data.dataset import Dataset
 from audit.data.load import read_source
@@ -16,10 +16,11 @@ from audit.data.readers.columns import is_missing
 Prints = NDArray[np.uint64]
 
 
-def read_rows(settings: DataSettings, base: Path) -> Dataset:
-    """In one form for every learner, since the ledger outlives the choice of one."""
-    is_table = not (settings.text or settings.inputs)
-    return read_source(settings, base, is_table, is_table, as_examples=bool(settings.text))
+def read_rows(settings: AuditFile, base: Path) -> Dataset:
+    """A table has one form for every learner, since the ledger outlives the choice of one."""
+    as_examples = settings.learner.pretrained is not None
+    is_table = not (as_examples or settings.data.inputs)
+    return read_source(settings.data, base, is_table, is_table, as_examples)
 
 
 def fingerprints(data: Dataset) -> Prints:

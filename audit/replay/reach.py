@@ -53,7 +53,11 @@ class Reach:
         sandbox = Sandbox(code, declared, private, base, not has_object, libraries)
         hashes = {name: sha256_of(path) for name, path in files.items()}
         is_vouched_for = not all(map(_is_settings, files.values()))
-        return cls(sandbox, bool(code) or has_object, hashes, is_vouched_for)
+        return cls(sandbox, runs_users_code(plan), hashes, is_vouched_for)
+
+
+def runs_users_code(plan: Plan) -> bool:
+    return bool(learners_code(plan)) or _has_object(plan)
 
 
 def learners_code(plan: Plan) -> tuple[UserCode, ...]:
@@ -64,9 +68,12 @@ def learners_code(plan: Plan) -> tuple[UserCode, ...]:
 
 
 def _has_object(plan: Plan) -> bool:
-    """An object in memory may hold anything, the whole table too, as streamed inputs do."""
-    learner = plan.settings.learner
-    if plan.setup.data.streamed and learners_code(plan):
+    """An object in memory may hold anything, the whole table too, as streamed inputs do.
+
+    A random `Dataset` is itself code that runs in training, and may blend in any example.
+    """
+    learner, streamed = plan.settings.learner, plan.setup.data.streamed
+    if streamed and (streamed.is_random or learners_code(plan)):
         return True
     try:
         json.dumps(learner.parameters)
