@@ -22,6 +22,8 @@ def canonical_id(name: str, exact: bool = False) -> str:
     """
     if exact:
         return unicodedata.normalize("NFC", name).strip()
+    if name.isascii() and name.isalnum():  # Most ids, of which there may be millions.
+        return name.lstrip("0") or "0" if name.isdigit() else name.lower()
     if not name.isascii():
         visible = "".join(sign for sign in name if unicodedata.category(sign) != "Cf")
         name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())

@@ -20,7 +20,7 @@ class People:
     def __init__(self, names: list[str], settings: DataSettings) -> None:
         self.names, self.settings = names, settings
         self.exact = settings.similar_ids == "different_people"
-        self._indices: dict[Callable[[str], str], dict[str, list[int]]] = {}
+        self._indices: dict[Callable[[str], str], _Index] = {}
 
     def named(self, name: str) -> list[int]:
         """Those with the same canonical form."""
@@ -28,7 +28,7 @@ class People:
 
     def similar(self, name: str) -> list[int]:
         """Those that differ at most in punctuation, accents and zeros too: `K-07` and `k7`."""
-        return sorted({*self.named(name), *self._under(_runs, name)})
+        return sorted({*self.named(name), *self._under(loose_id, name)})
 
     def near(self, text: str) -> list[int]:
         """Those that the text may stand for, or holds among other words."""
@@ -61,10 +61,22 @@ class People:
 
     def _under(self, form: Callable[[str], str], name: str) -> list[int]:
         if form not in self._indices:
-            self._indices[form] = index = defaultdict[str, list[int]](list)
-            for place, each in enumerate(self.names):
-                index[form(each)].append(place)
-        return self._indices[form].get(key, []) if (key := form(name)) else []
+            self._indices[form] = _Index(list(map(form, self.names)))
+        return self._indices[form].places(key) if (key := form(name)) else []
+
+
+class _Index:
+    """A list for each of a million ids would keep the garbage collector busy for seconds."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self._last = dict(zip(keys, range(len(keys)), strict=True))
+        self._earlier = defaultdict[str, list[int]](list)
+        for place, key in enumerate(keys if len(self._last) < len(keys) else ()):
+            if self._last[key] != place:
+                self._earlier[key].append(place)
+
+    def places(self, key: str) -> list[int]:
+        return [*self._earlier.get(key, ()), self._last[key]] if key in self._last else []
 
 
 def is_zeroed(name: str) -> bool:
@@ -89,15 +101,14 @@ def _plain_runs(name: str) -> list[str]:
     return _RUN.findall(name)
 
 
-def _runs(name: str) -> str:
-    """Numbers stay apart, since `1-23` is not `12-3`."""
-    runs = _plain_runs(name)
-    return "".join(f" {run.lstrip('0')} " if run.isdigit() else run for run in runs)
-
-
 def loose_id(name: str) -> str:
-    """Equal for similar ids. A ledger stores hashes of it, so it must not change."""
-    return f" {name.lstrip('0')} " if name.isascii() and name.isdigit() else _runs(name)
+    """Equal for similar ids. A ledger stores hashes of it, so it must not change.
+
+    Numbers stay apart, since `1-23` is not `12-3`.
+    """
+    if name.isascii() and name.isdigit():
+        return f" {name.lstrip('0')} "
+    return "".join(f" {run.lstrip('0')} " if run.isdigit() else run for run in _plain_runs(name))
 
 
 def _bare(name: str) -> str:
