@@ -90,7 +90,7 @@ def _unnamed(values: Iterable[Any]) -> list[Named]:
 
 
 def named_tensors(network: nn.Module) -> dict[str, Tensor]:
-    """Parameters, buffers, and tensors that are plain attributes."""
+    """Parameters, buffers, and tensors that are plain attributes. Of a sparse one, its indices."""
     plain = {
         f"{prefix}.{name}".lstrip("."): value
         for prefix, layer in network.named_modules()
@@ -100,6 +100,12 @@ def named_tensors(network: nn.Module) -> dict[str, Tensor]:
     tensors = plain | dict(network.named_parameters()) | dict(network.named_buffers())
     return {
         name: each
-        for name, each in tensors.items()
-        if not is_lazy(each) and each.layout == torch.strided and each.numel()
+        for name, each in zip(tensors, map(_dense_part, tensors.values()), strict=True)
+        if not is_lazy(each) and each.numel()
     }
+
+
+def _dense_part(tensor: Tensor) -> Tensor:
+    if is_lazy(tensor) or tensor.layout == torch.strided:
+        return tensor
+    return tensor.detach().to_sparse_coo().coalesce().indices()

@@ -48,12 +48,10 @@ def rows_in_model(model: nn.Module, erasure: Erasure) -> Mask:
 
 
 def _tables(model: nn.Module, width: int) -> Iterator[Tensor]:
-    """A buffer may hold rows in any layout, as a graph's edges are; a sparse one in its indices."""
+    """A buffer may hold rows in any layout, as those of a graph's edges do."""
     buffers = {id(each) for each in model.buffers()}
     for each in model.state_dict(keep_vars=True).values():
-        if each.layout != torch.strided:
-            yield each.detach().to_sparse_coo().coalesce().indices().T
-        elif each.dim() > 1:
+        if each.dim() > 1:
             yield from as_rows(each, width) if id(each) in buffers else [each]
 
 

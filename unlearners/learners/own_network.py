@@ -131,7 +131,14 @@ class OwnLearner(Learner):
         if self.builder is None:
             return super().build_network(records, rng)
         with globally_seeded(rng, records.device):
-            return self._checked(self.builder(records.shape, records.classes))
+            network = self._checked(self.builder(records.shape, records.classes))
+        for name, each in network.named_buffers():
+            if each.layout != torch.strided:
+                raise Unusable(
+                    f"the buffer {name} is sparse, and we store only dense tensors; keep its "
+                    "indices and values as two buffers, and join them in forward"
+                )
+        return network
 
     async def train(self, records: Records, run: Run) -> nn.Module:
         if self.loop is None:

@@ -77,6 +77,18 @@ def test_a_graph_in_a_buffer_is_searched_and_must_be_declared(layout):
         assert examined(content, "m.pt", plan.setup).stored_rows == stored
 
 
+def test_a_sparse_graph_is_refused_as_a_buffer_and_found_as_an_attribute():
+    graph = torch.zeros(1300, 1300).index_put(tuple(pairs(TRAIN).T), torch.ones(())).to_sparse()
+    with pytest.raises(audit.InputError, match="buffer edges is sparse"):
+        plan_of(settings(lambda: Recommender(graph)))
+
+    def build():
+        (network := Recommender()).graph = graph
+        return network
+
+    assert plan_of(settings(build)).starting_weights.undeclared == ["graph"]
+
+
 def test_weights_that_are_named_after_people_are_not_named():
     def build():
         (network := Recommender()).register_buffer("user1207", torch.arange(9.0).sin())
