@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,8 @@ class Dataset:
     """Where a row of `inputs` holds a network's several inputs, end to end."""
     streamed: Streamed | None = None
     """Where inputs are read as they are needed. `inputs` then has no columns."""
+    files: tuple[Path, ...] = ()
+    """That the user's function read it from. They are noted only where a model is judged."""
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from audit.bounds.betting import runs_needed
@@ -25,6 +25,7 @@ from audit.planning.ledger_state import LedgerState, Work
 from audit.planning.methods import method_specs, serving
 from audit.planning.model_checks import check_models
 from audit.planning.searches import Search, searches
+from audit.planning.source_files import with_files
 from audit.planning.starting_weights.search import inspect_learner
 from audit.storage.keyed_hash import keyed
 from audit.user_code.loading import CodeFinder
@@ -186,7 +187,8 @@ def _setup(
     audit, faults = settings.audit, Faults()
     stated = settings.learner
     form = stated.reads_table, stated.fit is not None, stated.pretrained is not None
-    data = read_source(settings.data, find.base, *form)
+    read = partial(read_source, settings.data, find.base, *form)
+    data = with_files(read, settings.data, find.base) if work.action == "certify" else read()
     split = None
     with faults.gathered():
         split, notes, ledger = _split(data, settings, find.base, work, methods)

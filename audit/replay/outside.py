@@ -30,6 +30,8 @@ def reaches_outside(plan: Plan, path: Path) -> bool:
     sandbox = trainer.reach.sandbox
     if not (sandbox and sandbox.confines and is_available()):
         return False
+    if trainer.reach.gives_data:
+        return True
     chosen = {"seed": setup.seed, "rows": rule_for(plan, True), "device": setup.device}
     call = Call.model_validate(chosen | {"threads": None})
     rows = given_rows(plan, call.rows)

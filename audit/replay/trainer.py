@@ -38,6 +38,8 @@ class Trainer:
     def confinement(self) -> Confinement:
         if not self.reach.runs_users_code:
             return "built_in"
+        if self.reach.gives_data:
+            return "with_data"
         if self._was_confined and not self.reach.is_vouched_for:
             return "confined"
         return "declared" if self._plan.settings.learner.self_contained else "none"

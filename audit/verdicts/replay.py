@@ -45,6 +45,8 @@ def obstacles(replay: Replay, undeclared_weights: Sequence[str]) -> Iterator[Rea
         yield Reason(cause="replay_premise", detail="blocked")
     elif replay.confinement == "none":
         yield Reason(cause="replay_premise", detail="unconfined")
+    elif replay.confinement == "with_data":
+        yield Reason(cause="replay_premise", detail="source")
     if replay.learns_from_rows is False:
         yield Reason(cause="replay_premise", detail="ignores_rows")
     if replay.own_columns:

@@ -9,9 +9,9 @@ from reports.findings.terms import Part
 Outcome = Literal["equal", "put_back", "near", "differs", "blocked"]
 """Blocked: the code reached for something that the replay is not given."""
 
-Confinement = Literal["built_in", "confined", "declared", "none"]
+Confinement = Literal["built_in", "confined", "declared", "none", "with_data"]
 """Why the code had no other way to the people: it is ours or a library's, the system confined it,
-or the operator says so."""
+or the operator says so. Or nothing shows that; or it had one, in the function of `data.source`."""
 
 Rows = Literal["stated_split", "every_row", "own_split", "simulated_clients"]
 """Which retained rows the training got. Our own split is drawn without the requested people,

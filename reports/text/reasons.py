@@ -220,10 +220,13 @@ _WORDINGS: dict[Cause, _Wording] = {
         unconfined="The code could not be confined, so it may have another way to the people. That "
         "takes Linux, code that is named as “file.py:function”, and data that is held in memory. "
         "Or declare that it has none, with learner.self_contained = true.",
-        outside="The code gives another model, or none, when it has only its rows and declared "
-        "files. So it reads something else, such as earlier rows or a cache, which may hold the "
-        "people and which the tests cannot see. Have it learn only from the rows that it is "
-        "passed, list its settings files in audit.depends, and train again.",
+        outside="The code reads a file that is not declared, such as earlier rows or a cache, or "
+        "it has the whole table in its modules. That may hold the people, and the tests cannot see "
+        "it. Have it learn only from the rows that it is passed, read no table on import, list its "
+        "settings files in audit.depends, and train again.",
+        source="The training code can get the whole table from the function of data.source, even "
+        "in the replay. Move that function and its rows to a file that the training code does not "
+        "import, and have the code learn only from the rows that it is passed.",
         ignores_rows="The code gave the same model for other rows, so it does not learn from the "
         "rows that it is given. Have it train on its arguments.",
         own_columns="The model has an input for a category that only the requested people have, so "

@@ -25,6 +25,7 @@ _CONFINEMENT: dict[Confinement, str] = {
     "confined": "Checked: the system confined it to its code, installed libraries and declared "
     "files, with no network, and a probe from inside confirmed that.",
     "declared": "Declared by the operator, and not checked.",
+    "with_data": "It has one: the function that gives the data works inside the replay too.",
     "none": "Neither checked nor declared.",
 }
 _CAUSES: dict[LikelyCause, str] = {

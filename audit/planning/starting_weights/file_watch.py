@@ -83,7 +83,8 @@ def _start(path: Path) -> bytes | None:
 
 @dataclass
 class FileWatch:
-    folder: Path
+    folder: Path | None
+    """For copies of the files that are overwritten, if those are to be put back."""
     read: set[Path] = field(default_factory=set)
     """Model files that a call read without having written them itself."""
     opened: set[Path] = field(default_factory=set)
@@ -120,6 +121,8 @@ class FileWatch:
                     self.read.add(path)
             return
         self._written.add(path)
+        if self.folder is None:
+            return
         if path not in self._copies and path.is_file():
             self._copies[path] = Path(shutil.copy2(path, self.folder / str(len(self._copies))))
         elif not path.exists():
@@ -172,6 +175,8 @@ def _listen() -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
             _note(arguments[0], bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+        elif event == "sqlite3.connect":
+            _note(arguments[0], False)
         elif event == "os.rename":
             _note(arguments[0], True)
             _note(arguments[1], True)
