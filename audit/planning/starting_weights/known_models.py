@@ -54,6 +54,11 @@ def refuse_known_models(declared: DeclaredFiles, setup: Setup, ledger: LedgerSta
             if place.is_dir() or receipt.model_sha256 == declared.sha256[name]:
                 whose = f"learner.starts_from: the receipt of {name}"
                 _refuse_if_known(whose, receipt, setup, ledger)
+                if not (place.is_dir() or _is_cleared(place, receipt, ledger)):
+                    raise InputError(
+                        f"{whose} shows that it was trained here, perhaps on an earlier state of "
+                        f"this table; {_REMEDY}, or move the receipt away if these never did"
+                    )
 
 
 def _refuse_if_known(

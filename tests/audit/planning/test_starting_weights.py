@@ -193,6 +193,11 @@ def test_a_model_that_we_trained_on_this_data_is_refused():
     audit.train(settings(network=fresh, epochs=1), "none", "ours.pt")
     with pytest.raises(audit.InputError, match=r"receipt of ours\.pt"):
         found(network=fresh, starts_from="ours.pt")
+    with pytest.raises(audit.InputError, match="earlier state of this table"):
+        plan_of(
+            settings(network=fresh, starts_from="ours.pt")
+            | {"forget": {"rows": [1]}, "audit": {"seed": 5}}
+        )
 
 
 @pytest.mark.parametrize(
