@@ -5,11 +5,17 @@ from pathlib import Path
 from audit.common.hashing import PACKAGES, digest, digest_source
 from audit.designs.replay import Replayed
 from audit.engine.findings import data_summary, learner_summary, request_summary
+from audit.model_files.receipts import key_sha256
 from audit.planning.plan import Plan
+from audit.storage.keyed_hash import keyed
 from audit.storage.person_results import write_results
 from audit.verdicts.provenance import provenance
 from audit.verdicts.replay import judge_replay
 from reports.findings import ReplayCertificate, ReplayFindings
+
+
+def request_sha256(plan: Plan) -> str:
+    return keyed(digest("request", sorted(person.key for person in plan.requested)))
 
 
 def replay_findings(plan: Plan, path: Path, sha256: str, replayed: Replayed) -> ReplayFindings:
@@ -31,6 +37,8 @@ def replay_findings(plan: Plan, path: Path, sha256: str, replayed: Replayed) -> 
             requests=plan.requests,
             ledger_head=plan.ledger_head,
             replay=replayed.replay,
+            request_sha256=request_sha256(plan),
+            key_sha256=key_sha256(),
         ),
         provenance=provenance(
             plan_sha256=plan.sha256,

@@ -70,7 +70,7 @@ class Receipt(Part):
             settings=spec.settings,
             method_sha256=spec.sha256,
             subject_sha256=subject_sha256(setup),
-            key_sha256=_key_sha256(),
+            key_sha256=key_sha256(),
             training_sha256=keyed(_training_sha256(setup)),
             input_sha256=input_sha256,
             model_sha256=model_sha256,
@@ -118,7 +118,7 @@ def subject_sha256(setup: Setup) -> str:
     return keyed(digest(setup.encoded_sha256, vars(setup.split), setup.learner.model_dump()))
 
 
-def _key_sha256() -> str:
+def key_sha256() -> str:
     return keyed("receipt")
 
 
@@ -139,7 +139,7 @@ def read_receipt(model: Path) -> Receipt | None:
         receipt = Receipt.model_validate_json(read_text(path))
     except ValidationError as error:
         raise InputError(f"{path} is no receipt, or is damaged; restore or remove it") from error
-    if receipt.format_version > 1 and receipt.key_sha256 != _key_sha256():
+    if receipt.format_version > 1 and receipt.key_sha256 != key_sha256():
         raise InputError(
             f"{path} was made with another key than {key_path()}; set UNLEARN_AUDIT_HASH_KEY to "
             "that one, or move the receipt away to go on without it"

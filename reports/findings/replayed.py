@@ -22,6 +22,10 @@ class ReplayCertificate(JudgedFile):
     basis: Literal["replay"] = "replay"
     people: People
     replay: Replay
+    request_sha256: str
+    """Of the requested people. Keyed, so that it cannot be used to test a guess at them."""
+    key_sha256: str
+    """Tells that key from another."""
 
 
 class ReplayFindings(Record):

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from pypdf import PdfReader
@@ -59,6 +60,20 @@ def test_whoever_has_the_data_repeats_it_without_receipt_or_key(folder, monkeypa
     (folder / "audit.toml").write_text(AUDIT.replace('"c10"', '"c11"'))
     assert command("verify", "out", "--model", "model.pt", "--replay", "audit.toml").exit_code == 3
     assert command("verify", "out", "--replay", "audit.toml").exit_code == 2
+
+
+def test_an_erased_table_confirms_no_other_request(folder, monkeypatch):
+    def status(*ids):
+        request = f"{list(ids)}\nalready_erased = true"
+        (folder / "audit.toml").write_text(AUDIT.replace('["c5", "c10"]', request))
+        checks = audit.verify("out", model="model.pt", replay="audit.toml").checks
+        return next(each.status for each in checks if each.part == "Replay")
+
+    table = pd.read_csv("table.csv")
+    table[~table["id"].isin(["c5", "c10"])].to_csv("table.csv", index=False)
+    assert (status("x1", "x2"), status("c5", "c10")) == ("mismatch", "not established")
+    monkeypatch.setenv("UNLEARN_AUDIT_HASH_KEY", str(folder / "other.key"))
+    assert status("x1", "x2") == "not established"
 
 
 def test_a_verdict_that_does_not_follow_from_the_record_is_found(folder):
