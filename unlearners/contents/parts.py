@@ -108,4 +108,5 @@ def named_tensors(network: nn.Module) -> dict[str, Tensor]:
 def _dense_part(tensor: Tensor) -> Tensor:
     if is_lazy(tensor) or tensor.layout == torch.strided:
         return tensor
-    return tensor.detach().to_sparse_coo().coalesce().indices()
+    indices: Tensor = tensor.detach().to_sparse_coo().coalesce().indices()
+    return indices
