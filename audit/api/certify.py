@@ -89,7 +89,7 @@ def certify(
             prepare(Path(out))
             attempt, calls = log_attempt(plan), calls_for(plan, receipt, digest)
             replayed = replay_file(plan, path, content, calls, receipt)
-            if not leaves_to_tests(plan, replayed.replay):
+            if not leaves_to_tests(plan, replayed.replay, receipt):
                 settled = attempt.finish(replay_findings(plan, path, digest, replayed))
                 return _issued(settled, None, plan, path, Path(out))
         _check_budget(plan)

@@ -55,7 +55,8 @@ def calls_for(plan: Plan, receipt: Receipt | None, model_sha256: str) -> list[Ca
         return by_script
     device = receipt.call.device if plan.setup.device == "cuda" else "cpu"
     recorded = receipt.call.model_copy(update={"rows": rule_for(plan, True), "device": device})
-    return [recorded] if receipt.model_sha256 == model_sha256 else [*by_script, recorded]
+    is_its_own = receipt.model_sha256 == model_sha256 and not receipt.was_edited
+    return [recorded] if is_its_own else [*by_script, recorded]
 
 
 def may_replay(plan: Plan, receipt: Receipt | None) -> bool:
@@ -63,8 +64,11 @@ def may_replay(plan: Plan, receipt: Receipt | None) -> bool:
     return not (plan.settings.learner.pretrained and receipt is None and plan.has_rows)
 
 
-def leaves_to_tests(plan: Plan, found: Replay) -> bool:
-    return found.outcome == "differs" and plan.has_rows and not has_other_split(plan, found.call)
+def leaves_to_tests(plan: Plan, found: Replay, receipt: Receipt | None) -> bool:
+    """An edited receipt, which anyone can write, spares no file the tests."""
+    if found.outcome != "differs" or not plan.has_rows:
+        return False
+    return bool(receipt and receipt.was_edited) or not has_other_split(plan, found.call)
 
 
 def has_other_split(plan: Plan, call: Call) -> bool:

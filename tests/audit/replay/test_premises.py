@@ -10,6 +10,8 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 import audit
+from audit.common.files import sha256_of
+from audit.model_files.receipts import receipt_path
 from audit.replay.confinement import is_available
 from audit.replay.installed import installed
 from audit.replay.sandbox import Sandbox
@@ -207,3 +209,14 @@ def test_a_random_dataset_may_blend_in_any_example(tmp_path):
     team.settings |= {"data": {"source": f"{tmp_path}/prod.py:load"}, "forget": {"random": 2}}
     audit.unlearn(team.settings, "retrain", None, model := tmp_path / "model.pt")
     assert outcome(team.certify(model)) == ("inconclusive", "replay_premise/unconfined")
+
+
+def test_an_edited_receipt_spares_no_file_the_tests(tmp_path):
+    team = Team(tmp_path, "", epochs=1)
+    audit.unlearn(team.settings, "retrain", None, honest := tmp_path / "honest.safetensors")
+    weights = {name: 0.6 * each for name, each in safetensors.torch.load_file(honest).items()}
+    safetensors.torch.save_file(weights, other := tmp_path / "other.safetensors")
+    receipt = receipt_path(honest).read_text().replace(sha256_of(honest), sha256_of(other))
+    receipt_path(other).write_text(receipt)
+    judged = team.certify(other)
+    assert (judged.basis, judged.replay.outcome) == ("tests", "differs")
