@@ -91,7 +91,8 @@ def test_someone_whom_no_test_can_see_withholds_the_pass_and_is_not_reassured(tm
 
 def test_a_proof_clears_all_but_an_id_that_was_never_seen(tmp_path, monkeypatch):
     ids = [*ASKED, HELD_OUT, MISTYPED]
-    judged, _ = certified(tmp_path, LogisticRegression(), ids=ids, receipt=True)
+    named = "sklearn.linear_model.LogisticRegression"  # An object's proof needs a replay.
+    judged, _ = certified(tmp_path, named, ids=ids, receipt=True)
     assert (judged.verdict, judged.people.cleared, judged.people.untestable) == ("proven", 4, 1)
     assert "as if it had never seen your data" in told(
         tmp_path, id=HELD_OUT, recipient="A customer"
