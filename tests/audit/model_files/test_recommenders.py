@@ -11,7 +11,7 @@ from torch import nn
 import audit
 from audit.model_files.contents import Contents
 from tests.audit.material import plan_of
-from tests.audit.model_files.test_contents import examined, saved
+from tests.audit.model_files.material import examined, saved
 
 ASKS, RNG = "user1207@example.com", np.random.default_rng(0)
 RATINGS = pd.DataFrame(
